@@ -1,0 +1,60 @@
+/* One frame of antenna data, as a view of bytes that someone else owns. */
+#ifndef CORE_FRAME_H
+#define CORE_FRAME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The values of both enums are those on the wire. */
+typedef enum { FRAME_SNAPSHOTS, FRAME_COVARIANCE } frame_kind;
+
+typedef enum {
+    SAMPLE_CF32,
+    SAMPLE_CF64,
+    SAMPLE_CI16,
+    SAMPLE_CI8,
+    SAMPLE_CU8,
+    SAMPLE_F32,
+    SAMPLE_I16,
+    SAMPLE_I32,
+    SAMPLE_TYPE_COUNT,
+} sample_type;
+
+typedef struct {
+    frame_kind kind;
+    sample_type type;
+    bool interleaved;
+    uint32_t array_id;
+    uint32_t channels;
+    uint32_t snapshots; /* for a covariance, how many were averaged */
+    uint64_t sequence;
+    int64_t time_ns;
+    double frequency_hz; /* 0 takes the array's */
+    double sample_rate_hz;
+    uint64_t tag;
+    const void *samples; /* little-endian, at any alignment */
+} doa_frame;
+
+static inline size_t sample_bytes(sample_type type) {
+    static const uint8_t bytes[SAMPLE_TYPE_COUNT] = {8, 16, 4, 2, 2, 4, 2, 4};
+    return bytes[type];
+}
+
+static inline bool sample_is_complex(sample_type type) {
+    return type <= SAMPLE_CU8;
+}
+
+/* How many values each channel has in the frame. */
+static inline uint32_t frame_row_length(const doa_frame *frame) {
+    return frame->kind == FRAME_COVARIANCE ? frame->channels : frame->snapshots;
+}
+
+/* SIZE_MAX where the header's counts overflow. */
+static inline size_t frame_payload_bytes(const doa_frame *frame) {
+    size_t bytes;
+    size_t values = (size_t)frame->channels * frame_row_length(frame);
+    return __builtin_mul_overflow(values, sample_bytes(frame->type), &bytes) ? SIZE_MAX : bytes;
+}
+
+#endif

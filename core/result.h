@@ -1,0 +1,31 @@
+/* What doad finds in a frame. NaN marks a value that is held fixed or cannot be estimated. */
+#ifndef CORE_RESULT_H
+#define CORE_RESULT_H
+
+#include <stdint.h>
+
+enum { MAX_SOURCES = 32, MAX_ALIASES = 256 /* of all a frame's sources together */ };
+
+typedef struct {
+    double azimuth_deg; /* -180 to 180 */
+    double elevation_deg;
+} doa_direction;
+
+typedef struct {
+    doa_direction direction;
+    float azimuth_sigma_deg;
+    float elevation_sigma_deg;
+    float snr_db;
+    float peak_db;
+    uint32_t first_alias; /* in the result's `aliases` */
+    uint32_t alias_count;
+} doa_source;
+
+typedef struct {
+    float noise_db;
+    uint32_t source_count;
+    const doa_source *sources; /* strongest first */
+    const doa_direction *aliases;
+} doa_result;
+
+#endif
