@@ -1,37 +1,68 @@
+# make           build/doad and build/doactl, and the CUDA plug-in where nvcc is found
+# make demo      streams a simulated scene through the daemon
+# make test      the unit tests, then the real programs over real sockets
+# make test-gpu  each kernel against the reference; needs a GPU
+# make lint      the formatters' and linters' checks; `make format` mends the former
+# make install   honours DESTDIR, PREFIX and SYSCONFDIR
+#
+# Options: CUDA=0, CUDA_ARCHS="80 90", BUILD=folder, WERROR=1, SANITIZE=address,undefined
+
 VERSION := 0.1.0
 BUILD ?= build
-NVCC ?= nvcc
-CUDA ?= $(if $(shell command -v $(NVCC)),1,0)
-CUDA_ARCHS ?= 90
 
-LIBRARIES := libzmq libcjson libsystemd openblas lapacke
 CFLAGS ?= -O3 -g
-override CPPFLAGS += -I. -D_GNU_SOURCE -DDOAD_VERSION='"$(VERSION)"' -MMD -MP \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-override CFLAGS += -std=gnu11 -Wall -Wextra -Wshadow -fPIC -pthread -fopenmp-simd -fno-math-errno \
+override CPPFLAGS += -I. -D_GNU_SOURCE -DDOAD_VERSION='"$(VERSION)"'
+WARNINGS := -Wall -Wextra -Wshadow $(if $(filter 1,$(WERROR)),-Werror)
+override CFLAGS += -std=gnu11 $(WARNINGS) -fPIC -pthread -fopenmp-simd -fno-math-errno \
 	-fno-trapping-math
-override LDFLAGS += -pthread -Wl,--as-needed,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+ifdef SANITIZE
+override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+# The engine finds the plug-in through this rpath, both in the build folder and once installed.
+RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
+override LDLIBS += -lzmq -lcjson -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
 
+COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(wildcard $(1)))
+inputs = $(filter %.o %.a,$^)
+# For a goal that may install packages first, and so builds in a second run of make.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-all: $(BUILD)/doad $(BUILD)/doactl
+LIBRARY_SOURCES := core/*.c proto/*.c dsp/*.c config/*.c engine/*.c net/*.c
+PROGRAMS := $(BUILD)/doad $(BUILD)/doactl
 
-$(BUILD)/libdoad.a: $(call objects,core/*.c proto/*.c dsp/*.c config/*.c engine/*.c)
-	$(RM) $@ && $(AR) rcs $@ $^
+.PHONY: all clean FORCE
+all: $(PROGRAMS)
+
+$(BUILD)/libdoad.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/link.flags
+	$(RM) $@ && $(AR) rcs $@ $(inputs)
 
 $(BUILD)/doad: $(call objects,daemon/*.c) $(BUILD)/libdoad.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS)
 
 $(BUILD)/doactl: $(call objects,ctl/*.c) $(BUILD)/libdoad.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS)
 
-$(BUILD)/test_%: $(BUILD)/obj/tests/test_%.c.o $(call objects,tests/support/*.c) $(BUILD)/libdoad.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
-
-$(BUILD)/obj/%.c.o: %.c
+$(BUILD)/obj/%.c.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# Each of these files is rewritten when its text changes, which rebuilds what was made with it.
+compile_flags = $(COMPILE)
+link_flags = $(LINK) $(RPATH) $(LDLIBS) $(call objects,$(LIBRARY_SOURCES) daemon/*.c ctl/*.c)
+$(BUILD)/%.flags: FORCE | $(BUILD)/obj
+	$(file >$@.new,$($*_flags))
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/obj:
+	@mkdir -p $@
+
+clean:
+	$(RM) -r $(BUILD)
+
+include mk/cuda.mk mk/test.mk mk/lint.mk mk/install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
 .SECONDARY:
+.DELETE_ON_ERROR:

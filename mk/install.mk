@@ -1,0 +1,18 @@
+PREFIX ?= /usr/local
+SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+INSTALLED_CONFIG := $(DESTDIR)$(SYSCONFDIR)/doad/doad.json
+
+.PHONY: install
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
+ifeq ($(CUDA),0)
+	$(RM) "$(DESTDIR)$(PREFIX)/lib/doad/$(notdir $(PLUGIN))"
+else
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/doad" $(PLUGIN)
+endif
+	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" systemd/*.service
+	sed -i -E 's#/usr(/local)?/bin/doa#$(PREFIX)/bin/doa#g; s#/etc/doad#$(SYSCONFDIR)/doad#g' \
+		$(patsubst systemd/%,"$(DESTDIR)$(UNITDIR)/%",$(wildcard systemd/*.service))
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doad/examples" config/examples/*.json
+	[ -e "$(INSTALLED_CONFIG)" ] || install -D -m 644 config/doad.json "$(INSTALLED_CONFIG)"

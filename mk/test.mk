@@ -1,0 +1,27 @@
+# tests/test_*.c are cmocka programs; tests/blackbox/ drives the real programs with pytest.
+
+UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/test_*.c))
+PYTHON := PYTHONDONTWRITEBYTECODE=1 DOAD_BUILD=$(abspath $(BUILD)) tools/python
+
+.PHONY: test test-programs test-unit test-blackbox test-gpu
+
+test:
+	@tools/install-packages build test
+	@$(MAKE) $(IN_PARALLEL) test-programs
+	@$(MAKE) --no-print-directory -j1 test-unit test-blackbox
+
+test-programs: all $(UNIT_TESTS)
+
+test-unit: $(UNIT_TESTS)
+	@failed=; for test in $^; do $$test || failed="$$failed $$test"; done; \
+		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
+
+test-blackbox: all
+	$(PYTHON) -m pytest -q -p no:cacheprovider tests/blackbox
+
+test-gpu:
+	@$(MAKE) $(IN_PARALLEL) CUDA=1 test-programs
+	tests/gpu.sh $(BUILD)
+
+$(BUILD)/test_%: $(BUILD)/obj/tests/test_%.c.o $(call objects,tests/support/*.c) $(BUILD)/libdoad.a
+	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS) -lcmocka
