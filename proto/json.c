@@ -1,0 +1,155 @@
+/* Every value is written with a comma behind it; closing a list or an object takes the last back.
+ */
+#include "proto/json.h"
+
+#include "proto/decimal.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { ANGLE_DECIMALS = 5, LEVEL_DECIMALS = 2, TURN_UNITS = 36000000 };
+
+#define KEY(out, name) put(out, "\"" name "\":")
+
+static inline char *put(char *out, const char *text) {
+    return mempcpy(out, text, strlen(text));
+}
+
+static inline char *comma(char *out) {
+    *out = ',';
+    return out + 1;
+}
+
+static inline char *close_with(char *out, char bracket) {
+    out -= out[-1] == ',';
+    *out = bracket;
+    return out + 1;
+}
+
+/* False for NaN, and for a size that can only mean "unknown". */
+static inline bool is_known(double value) {
+    return fabs(value) < 1e12;
+}
+
+/* Counting in units of the last decimal leaves no "-0.00000", and lets angles wrap exactly. */
+static inline int64_t to_units(double value, unsigned decimals) {
+    return (int64_t)(value * (double)decimal_power(decimals) + copysign(0.5, value));
+}
+
+static inline int64_t within_turn(int64_t units) {
+    units %= TURN_UNITS;
+    return units < 0 ? units + TURN_UNITS : units;
+}
+
+static inline char *put_number(char *out, const char *key, double value, unsigned decimals) {
+    if (!is_known(value))
+        return out;
+    return comma(decimal_fixed(put(out, key), to_units(value, decimals), decimals));
+}
+
+static char *put_direction(char *out, doa_direction direction, double heading_deg) {
+    if (is_known(direction.azimuth_deg)) {
+        int64_t half = TURN_UNITS / 2;
+        int64_t azimuth =
+            half - within_turn(half - to_units(direction.azimuth_deg, ANGLE_DECIMALS));
+        out = comma(decimal_fixed(KEY(out, "azimuth_deg"), azimuth, ANGLE_DECIMALS));
+        if (is_known(heading_deg)) {
+            int64_t bearing = within_turn(to_units(heading_deg, ANGLE_DECIMALS) - azimuth);
+            out = comma(decimal_fixed(KEY(out, "bearing_deg"), bearing, ANGLE_DECIMALS));
+        }
+    }
+    return put_number(out, "\"elevation_deg\":", direction.elevation_deg, ANGLE_DECIMALS);
+}
+
+static char *put_aliases(char *out, const doa_answer *answer, const doa_source *source) {
+    out = put(out, "\"aliases\":[");
+    for (uint32_t i = 0; i < source->alias_count; i++) {
+        doa_direction alias = answer->result.aliases[source->first_alias + i];
+        out = comma(close_with(put_direction(put(out, "{"), alias, answer->heading_deg), '}'));
+    }
+    return close_with(out, ']');
+}
+
+static char *put_source(char *out, const doa_answer *answer, const doa_source *source) {
+    out = put_direction(put(out, "{"), source->direction, answer->heading_deg);
+    out = put_number(out, "\"azimuth_sigma_deg\":", source->azimuth_sigma_deg, ANGLE_DECIMALS);
+    out = put_number(out, "\"elevation_sigma_deg\":", source->elevation_sigma_deg, ANGLE_DECIMALS);
+    out = put_number(out, "\"snr_db\":", source->snr_db, LEVEL_DECIMALS);
+    out = put_number(out, "\"peak_db\":", source->peak_db, LEVEL_DECIMALS);
+    if (source->alias_count > 0)
+        out = put_aliases(out, answer, source);
+    return comma(close_with(out, '}'));
+}
+
+/* A carrier reads back exactly. Only one with a fraction of a hertz needs printf for that. */
+static char *put_frequency(char *out, double hertz) {
+    if (!isfinite(hertz))
+        return out;
+    out = KEY(out, "frequency_hz");
+    if (fabs(hertz) < 1e18 && hertz == (double)(int64_t)hertz)
+        return comma(decimal_fixed(out, (int64_t)hertz, 0));
+    return comma(out + snprintf(out, 32, "%.17g", hertz));
+}
+
+/* The config allows no character in a name that would need escaping. */
+static char *put_name(char *out, const char *name) {
+    return mempcpy(out, name, strnlen(name, ANSWER_NAME_MAX_BYTES));
+}
+
+static char *put_array(char *out, const char *name) {
+    return put(put_name(put(out, "\"array\":\""), name), "\",");
+}
+
+static char *put_echo(char *out, const doa_frame *frame) {
+    out = comma(decimal_unsigned(KEY(out, "sequence"), frame->sequence));
+    out = comma(decimal_fixed(KEY(out, "time_ns"), frame->time_ns, 0));
+    return comma(decimal_unsigned(KEY(out, "tag"), frame->tag));
+}
+
+static char *put_result(char *out, const doa_answer *answer) {
+    out = put_array(out, answer->array_name);
+    out = comma(decimal_unsigned(KEY(out, "index"), answer->index));
+    out = put_frequency(put_echo(out, &answer->frame), answer->frequency_hz);
+    out = put_number(out, "\"noise_db\":", answer->result.noise_db, LEVEL_DECIMALS);
+    out = put(out, "\"sources\":[");
+    for (uint32_t i = 0; i < answer->result.source_count; i++)
+        out = put_source(out, answer, &answer->result.sources[i]);
+    return close_with(out, ']');
+}
+
+static char *put_text(char *out, const char *text) {
+    *out++ = '"';
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c < ' ' || *c > '~') {
+            out += snprintf(out, sizeof "\\u0000", "\\u%04x", *c);
+            continue;
+        }
+        if (*c == '"' || *c == '\\')
+            *out++ = '\\';
+        *out++ = (char)*c;
+    }
+    return put(out, "\",");
+}
+
+static char *put_error(char *out, const doa_answer *answer) {
+    out = put_text(KEY(out, "error"), answer->error.message);
+    out = put_text(KEY(out, "code"), error_code_name(answer->error.code));
+    if (!answer->has_header)
+        return out;
+    if (answer->array_name)
+        out = put_array(out, answer->array_name);
+    out = comma(decimal_unsigned(KEY(out, "array_id"), answer->frame.array_id));
+    return put_echo(out, &answer->frame);
+}
+
+size_t answer_write_topic(const doa_answer *answer, char out[ANSWER_TOPIC_MAX_BYTES]) {
+    if (answer->error.code != ERROR_NONE)
+        return (size_t)(put(out, "error/") - out);
+    return (size_t)(put(put_name(put(out, "doa/"), answer->array_name), "/") - out);
+}
+
+size_t answer_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]) {
+    char *end = put(out, "{");
+    end = answer->error.code == ERROR_NONE ? put_result(end, answer) : put_error(end, answer);
+    return (size_t)(close_with(end, '}') - out);
+}

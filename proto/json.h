@@ -1,0 +1,20 @@
+/* An answer as the topic and the JSON object that subscribers get. Allocates nothing. */
+#ifndef PROTO_JSON_H
+#define PROTO_JSON_H
+
+#include "core/answer.h"
+
+enum {
+    ANSWER_NAME_MAX_BYTES = 255, /* an array's name is cut to this */
+    ANSWER_TOPIC_MAX_BYTES = ANSWER_NAME_MAX_BYTES + 8,
+    ANSWER_JSON_MAX_BYTES = 4096 + 320 * MAX_SOURCES + 128 * MAX_ALIASES,
+};
+
+/* Both return the length of what they wrote, which has no closing NUL. */
+
+/* "doa/<name>/" or "error/". */
+size_t answer_write_topic(const doa_answer *answer, char out[ANSWER_TOPIC_MAX_BYTES]);
+/* The result, or the error where there is one. */
+size_t answer_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]);
+
+#endif
