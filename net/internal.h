@@ -1,0 +1,53 @@
+/* What the files of net/ share. */
+#ifndef NET_INTERNAL_H
+#define NET_INTERNAL_H
+
+#include "net/keys.h"
+#include "net/net.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct net {
+    void *context;
+    void *zap;
+    net_notice *notice;
+    pthread_t watcher;
+    int io_threads; /* where there are several, the first sends and the others receive */
+
+    pthread_mutex_t lock; /* of the list, and of its sockets' monitors and peer keys */
+    net_socket *sockets;
+    uint64_t sockets_opened;
+};
+
+struct net_socket {
+    net *owner;
+    net_socket *next;
+    void *handle;
+    char name[32]; /* unique; its ZAP domain and its monitor's address */
+
+    bool bind;
+    int type;
+    net_limits limits;
+    curve_key public_key; /* empty without CURVE */
+    size_t peer_key_count;
+    curve_key peer_keys[MAX_PEER_KEYS];
+
+    void *monitor;
+    int64_t lost_at_ns; /* 0 while connected or reconnecting */
+    atomic_bool abandoned;
+
+    char endpoint[];
+};
+
+/* Puts the socket under the watcher's eye, before it binds or connects. */
+bool net_watch(net_socket *socket);
+void net_unwatch(net_socket *socket);
+void net_tell(const net_socket *socket, const char *what);
+
+/* Answers one request to let a peer in. */
+void zap_answer(net *self);
+
+bool bind_without_harm(void *handle, const char *endpoint, doa_error *error);
+
+#endif

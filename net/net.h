@@ -1,0 +1,55 @@
+/* ZeroMQ sockets for a config's inputs and outputs, from the daemon's side or from a client's. */
+#ifndef NET_NET_H
+#define NET_NET_H
+
+#include "config/config.h"
+
+#include <zmq.h>
+
+/* A ZeroMQ context, and a thread that checks peers' keys and watches the connections. */
+typedef struct net net;
+typedef struct net_socket net_socket;
+
+/* Hears of refused and lost peers, on any thread. */
+typedef void net_notice(const char *endpoint, const char *what);
+
+typedef struct {
+    int queue_messages;     /* ZeroMQ's high-water mark, for each peer */
+    int64_t max_part_bytes; /* of what it receives; 0 for no limit */
+} net_limits;
+
+/* What a client needs for a socket that has `curve`. */
+typedef struct {
+    const char *secret_key_file; /* the client's own */
+    const char *daemon_key;      /* public; NULL derives it from the daemon's secret key file */
+} net_client_keys;
+
+/* `notice` may be NULL. */
+net *net_create(net_notice *notice, doa_error *error);
+/* Close the sockets first. Waits while they linger. */
+void net_destroy(net *self);
+
+/* Opens the daemon's side. A SUB subscribes to all. A bind takes over no live socket and deletes
+ * no file. The socket keeps no pointer into `settings`. */
+net_socket *net_open(net *owner, const config_socket *settings, net_limits limits,
+                     doa_error *error);
+/* Opens the other side: it connects where the daemon binds, pushes where the daemon pulls. */
+net_socket *net_open_client(net *owner, const config_socket *daemon_side, net_client_keys keys,
+                            net_limits limits, doa_error *error);
+/* Returns at once. What is still queued has `linger_ms` to leave. Takes NULL. */
+void net_close(net_socket *self, int linger_ms);
+
+/* For zmq_send, zmq_msg_recv and the like, on one thread at a time. */
+void *net_handle(const net_socket *self);
+const char *net_endpoint(const net_socket *self);
+
+/* ZeroMQ never reconnects after a failed handshake or an oversized part. Call this now and then,
+ * on the thread that uses the socket, to do so. It costs nothing while all is well. */
+void net_revive(net_socket *self);
+
+/* Whether `self` can stay open and serve these settings: they may add peer keys, nothing else. */
+bool net_can_become(const net_socket *self, const config_socket *settings, net_limits limits);
+/* Lets in the peers of settings for which `net_can_become` holds. */
+void net_become(net_socket *self, const config_socket *settings);
+
+#endif
