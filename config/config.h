@@ -13,6 +13,8 @@ enum {
     MAX_ARRAYS = 4096,
     MAX_SOCKETS = 64, /* inputs, and outputs again */
     MAX_PEER_KEYS = 1024,
+    MAX_THREADS = 1024,
+    MAX_CHANNELS = 65536, /* that `channels` can pick from */
     MAX_NAME_LENGTH = 64,
     CURVE_KEY_LENGTH = 40, /* in Z85 */
 };
@@ -34,6 +36,7 @@ typedef struct {
     config_plane plane;
     bool clockwise;
     double size_m, size_wavelengths; /* the spacing or the radius; one of the two is 0 */
+    size_t position_count;
     double (*positions_m)[3], (*positions_wavelengths)[3];
 } config_geometry;
 
@@ -63,6 +66,7 @@ typedef struct {
 typedef struct {
     const char *endpoint; /* tcp://HOST:PORT, or ipc:// with an absolute path or an @name */
     bool bind;            /* or else connect */
+    const char *bind_to, *connect_to; /* one is `endpoint`, the other NULL */
     config_socket_type type;
     config_curve curve;
     bool insecure;

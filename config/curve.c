@@ -1,0 +1,29 @@
+/* The rules for CURVE keys. No message repeats a value, which might be a misplaced secret. */
+#include "config/rules.h"
+
+#include <string.h>
+#include <zmq.h>
+
+static bool is_key(const char *text) {
+    uint8_t bytes[32];
+    if (strlen(text) != CURVE_KEY_LENGTH)
+        return false;
+    return zmq_z85_decode(bytes, text);
+}
+
+bool finish_peer_key(config_reader *reader, const cJSON *json, void *owner) {
+    (void)owner;
+    return is_key(json->valuestring) ||
+           reader_fail(reader, NULL,
+                       "must be a public key of %d Z85 characters, as from doactl keygen",
+                       CURVE_KEY_LENGTH);
+}
+
+bool finish_secret_key_file(config_reader *reader, const cJSON *json, void *owner) {
+    /* A path can be valid Z85 too, but seldom has the signs that nearly every key has. */
+    if (is_key(json->valuestring) && strpbrk(json->valuestring, ":+=^!*?&<>()[]{}@%$#"))
+        return reader_fail(reader, NULL, "must be the path of a file, not the key itself");
+    config_curve *curve = &((config_socket *)owner)->curve;
+    curve->secret_key_file = reader_absolute_path(reader, json->valuestring);
+    return curve->secret_key_file;
+}

@@ -1,0 +1,76 @@
+#include "config/json.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cJSON *fail_at(const char *text, const char *place, const char *cause, doa_error *error) {
+    size_t line = 1, column = 1;
+    for (; text < place; text++) {
+        bool continues_character = (*text & 0xc0) == 0x80;
+        line += *text == '\n';
+        column = *text == '\n' ? 1 : column + !continues_character;
+    }
+    error_set(error, ERROR_BAD_CONFIG, "line %zu, column %zu: %s", line, column, cause);
+    return NULL;
+}
+
+static const char *find_nul(const char *text, size_t bytes) {
+    const char *nul = memchr(text, '\0', bytes);
+    return nul ? nul : memmem(text, bytes, "\\u0000", strlen("\\u0000"));
+}
+
+cJSON *config_json_parse(const char *text, size_t bytes, doa_error *error) {
+    /* cJSON would cut a string short there. */
+    const char *end = find_nul(text, bytes);
+    if (end)
+        return fail_at(text, end, "a NUL character; save the file as UTF-8 text", error);
+
+    end = text;
+    errno = 0;
+    cJSON *json = cJSON_ParseWithLengthOpts(text, bytes, &end, false);
+    if (!json && errno == ENOMEM) {
+        error_no_memory(error);
+        return NULL;
+    }
+    if (!json)
+        return fail_at(text, end, "not valid JSON", error);
+
+    while (end < text + bytes && strchr(" \t\r\n", *end))
+        end++;
+    if (end == text + bytes)
+        return json;
+    cJSON_Delete(json);
+    return fail_at(text, end, "text after the end of the JSON", error);
+}
+
+static void *fail_with_errno(doa_error *error) {
+    error_set(error, errno == ENOMEM ? ERROR_NO_MEMORY : ERROR_BAD_CONFIG, "%s", strerror(errno));
+    return NULL;
+}
+
+static cJSON *parse_stream(FILE *file, size_t max_bytes, doa_error *error) {
+    char *text = malloc(max_bytes + 1);
+    if (!text)
+        return fail_with_errno(error);
+    cJSON *json = NULL;
+    size_t bytes = fread(text, 1, max_bytes + 1, file);
+    if (ferror(file))
+        fail_with_errno(error);
+    else if (bytes > max_bytes)
+        error_set(error, ERROR_BAD_CONFIG, "larger than the limit of %zu MiB", max_bytes >> 20);
+    else
+        json = config_json_parse(text, bytes, error);
+    free(text);
+    return json;
+}
+
+cJSON *config_json_load(const char *path, size_t max_bytes, doa_error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail_with_errno(error);
+    cJSON *json = parse_stream(file, max_bytes, error);
+    fclose(file);
+    return json;
+}
