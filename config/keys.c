@@ -12,6 +12,7 @@
 #define GEOMETRY(member) FIELD(config_array, geometry.member)
 #define SETTING(member)  FIELD(config_array, settings.member)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a row, not expressions. */
 #define BOOLEAN                   .type = &boolean_value
 #define STRING                    .type = &string_value
 #define INTEGER(low, high)        .type = &integer_value, .min = (low), .max = (high)
@@ -26,6 +27,7 @@
 #define DEFAULT(...) .fallback = #__VA_ARGS__
 #define REQUIRED     .required = true
 #define LENGTH       NUMBER(1e-9, 1e9)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* In the order of their enums. */
 static const char *const backends[] = {"auto", "cuda", "cpu"};
