@@ -14,7 +14,7 @@ bool finish_name(config_reader *reader, const cJSON *json, void *owner) {
     while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] == '-')
         length++;
     if (name[length] || length > MAX_NAME_LENGTH)
-        return reader_fail(reader, NULL, "must be at most %d letters, digits, _ and -",
+        return reader_fail(reader, NULL, "must be at most %d ASCII letters, digits, _ and -",
                            MAX_NAME_LENGTH);
     return true;
 }

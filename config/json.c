@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char SYNTAX_HINT[] = "not valid JSON, which has no comments, trailing commas or NaN";
+
 static cJSON *fail_at(const char *text, const char *place, const char *cause, doa_error *error) {
     size_t line = 1, column = 1;
     for (; text < place; text++) {
@@ -35,7 +37,7 @@ cJSON *config_json_parse(const char *text, size_t bytes, doa_error *error) {
         return NULL;
     }
     if (!json)
-        return fail_at(text, end, "not valid JSON", error);
+        return fail_at(text, end, bytes ? SYNTAX_HINT : "the file is empty", error);
 
     while (end < text + bytes && strchr(" \t\r\n", *end))
         end++;
