@@ -11,13 +11,12 @@ static const config_socket_type PEER_TYPES[] = {
     [SOCKET_PUSH] = SOCKET_PULL,
 };
 
-/* Nobody can connect to a wildcard, and ZeroMQ binds to no host name. */
+/* Nobody can connect to a wildcard. */
 static const struct {
     const char *theirs, *ours;
 } HOSTS[] = {
     {"tcp://*:", "tcp://127.0.0.1:"},
     {"tcp://0.0.0.0:", "tcp://127.0.0.1:"},
-    {"tcp://localhost:", "tcp://127.0.0.1:"},
     {"tcp://[::]:", "tcp://[::1]:"},
 };
 

@@ -44,8 +44,9 @@ void *net_handle(const net_socket *self);
 const char *net_endpoint(const net_socket *self);
 
 /* ZeroMQ never reconnects after a failed handshake or an oversized part. Call this now and then,
- * on the thread that uses the socket, to do so. It costs nothing while all is well. */
-void net_revive(net_socket *self);
+ * on the thread that uses the socket, to do so. While all is well it costs nothing, leaves the
+ * socket untouched, and returns false. */
+bool net_revive(net_socket *self);
 
 /* Whether `self` can stay open and serve these settings: they may add peer keys, nothing else. */
 bool net_can_become(const net_socket *self, const config_socket *settings, net_limits limits);

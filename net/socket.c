@@ -122,17 +122,18 @@ const char *net_endpoint(const net_socket *self) {
     return self->endpoint;
 }
 
-void net_revive(net_socket *self) {
+bool net_revive(net_socket *self) {
     if (!self->abandoned)
-        return;
+        return false;
     /* Disconnecting throws away what has arrived and is not yet read. */
     zmq_pollitem_t unread = {.socket = self->handle, .events = ZMQ_POLLIN};
     if (zmq_poll(&unread, 1, 0) != 0)
-        return;
+        return true;
     self->abandoned = false;
     zmq_disconnect(self->handle, self->endpoint);
     if (zmq_connect(self->handle, self->endpoint) != 0)
         self->abandoned = true;
+    return true;
 }
 
 static bool lists_key(const config_curve *curve, const curve_key *key) {

@@ -1,0 +1,120 @@
+#include "daemon/http.h"
+
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_CONNECTIONS = 128, IDLE_TIMEOUT_S = 10 };
+
+static const char PLAIN[] = "text/plain; charset=utf-8";
+
+typedef struct {
+    unsigned code;
+    const char *type;
+    char *body; /* owned; NULL where memory ran out */
+} page;
+
+static page text_page(unsigned code, const char *line) {
+    char *body;
+    return (page){code, PLAIN, asprintf(&body, "%s\n", line) < 0 ? NULL : body};
+}
+
+static page find_page(const char *method, const char *path, const report *current) {
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return text_page(MHD_HTTP_METHOD_NOT_ALLOWED, "These pages are read-only.");
+    if (strcmp(path, "/status") == 0)
+        return (page){MHD_HTTP_OK, "application/json", report_status(current)};
+    if (strcmp(path, "/metrics") == 0)
+        return (page){MHD_HTTP_OK, "text/plain; version=0.0.4", report_metrics(current)};
+    if (strcmp(path, "/healthz") == 0)
+        return *current->problem ? text_page(MHD_HTTP_SERVICE_UNAVAILABLE, current->problem)
+                                 : text_page(MHD_HTTP_OK, "ok");
+    return text_page(strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+                     "doad serves /status, /metrics and /healthz.");
+}
+
+static enum MHD_Result send_page(struct MHD_Connection *connection, page found) {
+    struct MHD_Response *response =
+        found.body
+            ? MHD_create_response_from_buffer(strlen(found.body), found.body, MHD_RESPMEM_MUST_FREE)
+            : NULL;
+    if (!response) {
+        free(found.body);
+        return MHD_NO;
+    }
+    bool queued = MHD_add_response_header(response, "Content-Type", found.type) &&
+                  MHD_add_response_header(response, "X-Content-Type-Options", "nosniff") &&
+                  MHD_add_response_header(response, "Cache-Control", "no-store") &&
+                  MHD_add_response_header(response, "Allow", "GET, HEAD") &&
+                  MHD_queue_response(connection, found.code, response);
+    MHD_destroy_response(response);
+    return queued ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_bytes, void **request) {
+    (void)version, (void)upload, (void)upload_bytes, (void)request;
+    const http *self = context;
+    return send_page(connection, find_page(method, path, self->current));
+}
+
+/* The library's own bind would not tell why it failed. */
+static int listen_at(const config_http *settings, doa_error *error) {
+    int yes = 1;
+    int listener = socket(settings->address.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+        bind(listener, (const struct sockaddr *)&settings->address, sizeof settings->address) ==
+            0 &&
+        listen(listener, MAX_CONNECTIONS) == 0)
+        return listener;
+    error_set(error, ERROR_SYSTEM, "http.listen: cannot listen on %s: %m", settings->listen);
+    if (listener >= 0)
+        close(listener);
+    return -1;
+}
+
+bool http_switch(http *self, const config_http *settings, doa_error *error) {
+    if (self->server && settings->listen &&
+        memcmp(&self->address, &settings->address, sizeof self->address) == 0)
+        return true;
+    http_close(self);
+    if (!settings->listen)
+        return true;
+    int listener = listen_at(settings, error);
+    if (listener < 0)
+        return false;
+    self->address = settings->address;
+    self->server =
+        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, self, MHD_OPTION_LISTEN_SOCKET,
+                         listener, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END);
+    return self->server ||
+           error_set(error, ERROR_SYSTEM, "http.listen: cannot serve on %s", settings->listen);
+}
+
+void http_close(http *self) {
+    if (self->server)
+        MHD_stop_daemon(self->server);
+    self->server = NULL;
+}
+
+int http_fd(const http *self) {
+    return self->server ? MHD_get_daemon_info(self->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd
+                        : -1;
+}
+
+int http_timeout_ms(const http *self, int longest_ms) {
+    MHD_UNSIGNED_LONG_LONG wanted_ms;
+    if (!self->server || !MHD_get_timeout(self->server, &wanted_ms))
+        return longest_ms;
+    return wanted_ms < (unsigned)longest_ms ? (int)wanted_ms : longest_ms;
+}
+
+void http_serve(http *self, const report *current) {
+    self->current = current;
+    if (self->server)
+        MHD_run(self->server);
+    self->current = NULL;
+}

@@ -1,0 +1,25 @@
+/* Reads the inputs in turn, one whole message after another. For one thread at a time. */
+#ifndef DAEMON_INPUTS_H
+#define DAEMON_INPUTS_H
+
+#include "daemon/parcel.h"
+#include "net/net.h"
+
+typedef struct inputs inputs;
+
+inputs *inputs_create(void);
+/* Reads these sockets from now on. Both this config and the previous one must still exist. */
+bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *opened,
+                   doa_error *error);
+void inputs_destroy(inputs *self);
+
+/* Never waits. An input that had nothing is passed over until the next `inputs_poll`. */
+bool inputs_receive(inputs *self, received_part *part);
+/* The same from one input. */
+bool inputs_receive_from(inputs *self, size_t index, received_part *part);
+/* Waits until some input may have a message. False when the time ran out. */
+bool inputs_poll(inputs *self, int timeout_ms);
+/* Whether parts of the last message are still to be read. */
+bool inputs_mid_message(const inputs *self);
+
+#endif

@@ -1,0 +1,83 @@
+#include "daemon/parcel.h"
+
+#include "core/clock.h"
+#include "daemon/units.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    BUDGET_BYTES = 256 << 20,
+    /* A small part can keep one of ZeroMQ's receive buffers alive. */
+    OVERHEAD_BYTES = 8 << 10,
+    MAX_PARCELS = BUDGET_BYTES / OVERHEAD_BYTES + 1,
+};
+
+struct parcel_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t room_made;
+    atomic_size_t held_bytes;
+    parcel *spare;
+    size_t ever_used;
+    parcel parcels[MAX_PARCELS];
+};
+
+parcel_pool *parcel_pool_create(void) {
+    parcel_pool *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->room_made, NULL);
+    return self;
+}
+
+void parcel_pool_destroy(parcel_pool *self) {
+    if (!self)
+        return;
+    pthread_cond_destroy(&self->room_made);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+bool parcel_pool_is_full(const parcel_pool *self) {
+    return self->held_bytes >= BUDGET_BYTES;
+}
+
+void parcel_pool_wait(parcel_pool *self) {
+    int64_t until_ns = monotonic_ns() + 100 * NS_PER_MS;
+    struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
+    pthread_mutex_lock(&self->lock);
+    if (parcel_pool_is_full(self))
+        pthread_cond_clockwait(&self->room_made, &self->lock, CLOCK_MONOTONIC, &until);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static size_t cost_bytes(const received_part *part) {
+    return zmq_msg_size(&part->message) + OVERHEAD_BYTES;
+}
+
+parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns) {
+    pthread_mutex_lock(&pool->lock);
+    parcel *self = pool->spare ? pool->spare : &pool->parcels[pool->ever_used++];
+    pool->spare = self->next;
+    pool->held_bytes += cost_bytes(part);
+    pthread_mutex_unlock(&pool->lock);
+
+    *self = (parcel){.part = *part, .arrival_ns = arrival_ns, .holders = 1};
+    zmq_msg_init(&self->part.message);
+    zmq_msg_move(&self->part.message, &part->message);
+    return self;
+}
+
+void parcel_release(parcel_pool *pool, parcel *self) {
+    if (--self->holders > 0)
+        return;
+    size_t bytes = cost_bytes(&self->part);
+    zmq_msg_close(&self->part.message);
+    pthread_mutex_lock(&pool->lock);
+    self->next = pool->spare;
+    pool->spare = self;
+    pool->held_bytes -= bytes;
+    pthread_cond_signal(&pool->room_made);
+    pthread_mutex_unlock(&pool->lock);
+}

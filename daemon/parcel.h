@@ -1,0 +1,40 @@
+/* Received message parts, held until their frames are answered, within a budget of memory. */
+#ifndef DAEMON_PARCEL_H
+#define DAEMON_PARCEL_H
+
+#include "core/error.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <zmq.h>
+
+/* What one read from an input gave. */
+typedef struct {
+    zmq_msg_t message;
+    bool more_parts;
+    doa_error_code refusal_code; /* with any but ERROR_NONE, the message is empty */
+    const char *refusal;         /* static */
+} received_part;
+
+typedef struct parcel {
+    received_part part;
+    int64_t arrival_ns;
+    struct parcel *next; /* for the queue that it waits in */
+    atomic_uint holders;
+} parcel;
+
+/* Any thread may use it. */
+typedef struct parcel_pool parcel_pool;
+
+parcel_pool *parcel_pool_create(void);
+void parcel_pool_destroy(parcel_pool *self);
+bool parcel_pool_is_full(const parcel_pool *self);
+/* Returns as soon as the pool is not full, or after a tenth of a second. */
+void parcel_pool_wait(parcel_pool *self);
+
+/* Moves `part` into a parcel with one holder. One thread at a time may do so. A full pool has
+ * room for just one more, which must be released before the next. */
+parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns);
+void parcel_release(parcel_pool *pool, parcel *self);
+
+#endif

@@ -1,0 +1,145 @@
+#include "daemon/raw.h"
+
+#include "daemon/units.h"
+#include "proto/frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+struct raw_stream {
+    doa_frame shape; /* its sequence is that of the next frame */
+    bool lossy;      /* a SUB, whose messages can go missing */
+
+    zmq_msg_t chunk; /* the message being cut */
+    size_t chunk_used;
+
+    zmq_msg_t frame; /* the frame being filled; empty between frames */
+    size_t frame_filled;
+};
+
+raw_stream *raw_create(void) {
+    raw_stream *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    zmq_msg_init(&self->chunk);
+    zmq_msg_init(&self->frame);
+    return self;
+}
+
+void raw_destroy(raw_stream *self) {
+    if (!self)
+        return;
+    zmq_msg_close(&self->chunk);
+    zmq_msg_close(&self->frame);
+    free(self);
+}
+
+static void forget_frame(raw_stream *self) {
+    zmq_msg_close(&self->frame);
+    zmq_msg_init(&self->frame);
+    self->frame_filled = 0;
+}
+
+void raw_configure(raw_stream *self, const config_socket *settings) {
+    const config_raw *raw = &settings->raw;
+    self->lossy = settings->type == SOCKET_SUB;
+    self->shape = (doa_frame){.type = raw->type,
+                              .interleaved = true,
+                              .array_id = raw->array->id,
+                              .channels = raw->channels,
+                              .snapshots = raw->snapshots,
+                              .sequence = self->shape.sequence};
+}
+
+/* With pass_tags on, a message starts with 0x5FF0, version 1, an offset and the count of tags. */
+static bool has_tags(zmq_msg_t *message) {
+    enum { COUNT_AT = 11, TAG_HEADER_BYTES = 19 };
+    const uint8_t *bytes = zmq_msg_data(message);
+    if (zmq_msg_size(message) < TAG_HEADER_BYTES || memcmp(bytes, "\xF0\x5F\x01", 3) != 0)
+        return false;
+    uint64_t tags;
+    memcpy(&tags, bytes + COUNT_AT, sizeof tags);
+    return tags < zmq_msg_size(message);
+}
+
+/* The messages of one connection share their properties, down to the address of the text. */
+static bool same_connection(const zmq_msg_t *one, const zmq_msg_t *other) {
+    return zmq_msg_gets(one, "Socket-Type") == zmq_msg_gets(other, "Socket-Type");
+}
+
+static bool refuse(received_part *part, doa_error_code code, const char *refusal) {
+    part->refusal_code = code;
+    part->refusal = refusal;
+    return false;
+}
+
+static bool check_chunk(raw_stream *self, received_part *part) {
+    size_t snapshot_bytes = self->shape.channels * sample_bytes(self->shape.type);
+    if (has_tags(&self->chunk))
+        return refuse(part, ERROR_BAD_HEADER,
+                      "the raw stream carries GNU Radio's tags: turn pass_tags off in its sink");
+    if (self->lossy && zmq_msg_size(&self->chunk) % snapshot_bytes != 0)
+        return refuse(part, ERROR_TRUNCATED,
+                      "a raw message on a sub input must hold whole snapshots: give the sink a "
+                      "vector length of the channel count");
+    return true;
+}
+
+/* Makes `message` the chunk. False with a refusal in `part`. */
+static bool accept_chunk(raw_stream *self, zmq_msg_t *message, received_part *part) {
+    bool cut_off = self->frame_filled > 0 && !same_connection(&self->chunk, message);
+    zmq_msg_move(&self->chunk, message);
+    /* A PUB sink's key comes as a part of its own before the samples. */
+    bool is_key = self->lossy && zmq_msg_more(&self->chunk);
+    bool usable = !is_key && check_chunk(self, part);
+    self->chunk_used = usable ? 0 : zmq_msg_size(&self->chunk);
+    if (!cut_off)
+        return !part->refusal;
+    forget_frame(self);
+    return refuse(part, ERROR_TRUNCATED,
+                  "the raw stream's sender changed in the middle of a frame, which is left out");
+}
+
+static bool start_frame(raw_stream *self, received_part *part) {
+    size_t payload_bytes = frame_payload_bytes(&self->shape);
+    if (zmq_msg_init_size(&self->frame, FRAME_HEADER_BYTES + payload_bytes) != 0) {
+        zmq_msg_init(&self->frame);
+        return refuse(part, ERROR_NO_MEMORY, "out of memory for a raw frame");
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    self->shape.time_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+    frame_write_header(&self->shape, zmq_msg_data(&self->frame));
+    self->shape.sequence++;
+    self->frame_filled = FRAME_HEADER_BYTES;
+    return true;
+}
+
+/* True when the frame is whole. */
+static bool fill_frame(raw_stream *self) {
+    size_t wanted = zmq_msg_size(&self->frame) - self->frame_filled;
+    size_t offered = zmq_msg_size(&self->chunk) - self->chunk_used;
+    size_t bytes = wanted < offered ? wanted : offered;
+    memcpy((char *)zmq_msg_data(&self->frame) + self->frame_filled,
+           (char *)zmq_msg_data(&self->chunk) + self->chunk_used, bytes);
+    self->frame_filled += bytes;
+    self->chunk_used += bytes;
+    return bytes == wanted;
+}
+
+bool raw_receive(raw_stream *self, void *socket, received_part *part) {
+    do {
+        while (self->chunk_used == zmq_msg_size(&self->chunk)) {
+            if (zmq_msg_recv(&part->message, socket, ZMQ_DONTWAIT) < 0)
+                return false;
+            if (!accept_chunk(self, &part->message, part))
+                return true;
+        }
+        if (self->frame_filled == 0 && !start_frame(self, part))
+            return true;
+    } while (!fill_frame(self));
+    zmq_msg_move(&part->message, &self->frame);
+    self->frame_filled = 0;
+    return true;
+}

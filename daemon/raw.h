@@ -1,0 +1,17 @@
+/* Cuts a stream of bare interleaved samples, as GNU Radio's sinks send it, into frames. */
+#ifndef DAEMON_RAW_H
+#define DAEMON_RAW_H
+
+#include "config/config.h"
+#include "daemon/parcel.h"
+
+typedef struct raw_stream raw_stream;
+
+raw_stream *raw_create(void);
+/* Before the first read, and after a reload. It keeps its place in the stream. */
+void raw_configure(raw_stream *self, const config_socket *settings);
+/* Gives the next whole frame, with a header, or a refusal. False when `socket` has run dry. */
+bool raw_receive(raw_stream *self, void *socket, received_part *part);
+void raw_destroy(raw_stream *self);
+
+#endif

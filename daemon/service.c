@@ -1,0 +1,230 @@
+/* The main thread never waits for the workers. It asks the run to end, goes on with status, HTTP
+ * and the watchdog, and acts when EVENT_DRAINED comes. A stalled reader cannot freeze it. */
+#include "daemon/service.h"
+
+#include "core/clock.h"
+#include "daemon/events.h"
+#include "daemon/http.h"
+#include "daemon/intake.h"
+#include "daemon/log.h"
+#include "daemon/monitor.h"
+#include "daemon/sockets.h"
+#include "daemon/units.h"
+
+#include <systemd/sd-daemon.h>
+
+/* How long a stop goes on reading from senders that do not fall quiet. */
+enum { STOP_GRACE_MS = 500 };
+
+typedef struct {
+    const char *config_path;
+    setup running, next; /* the second only while a reload waits for the run to end */
+    tally counts;
+    sockets *wires;
+    intake *source;
+    outputs *sinks;
+    http pages;
+    monitor watch;
+    _Atomic int64_t stop_deadline_ns;
+    atomic_bool answers_lost;
+} service;
+
+static bool is_stopping(const service *self) {
+    return self->stop_deadline_ns != NEVER;
+}
+
+static size_t take(void *context, doa_answer *batch, engine_room room) {
+    service *self = context;
+    return intake_take(self->source, batch, room);
+}
+
+static void log_first_rejection(const doa_answer *batch, size_t count) {
+    static log_ration ration;
+    while (count > 0 && batch->error.code == ERROR_NONE)
+        batch++, count--;
+    if (count > 0 && log_allows(&ration))
+        log_line(LOG_WARNING, "rejected a frame: %s", batch->error.message);
+}
+
+static void deliver(void *context, const doa_answer *batch, size_t count) {
+    service *self = context;
+    uint64_t rejected_before = self->counts.rejected;
+    if (!outputs_deliver(self->sinks, batch, count) && monotonic_ns() >= self->stop_deadline_ns) {
+        self->answers_lost = true;
+        intake_abandon(self->source);
+    }
+    if (self->counts.rejected != rejected_before)
+        log_first_rejection(batch, count);
+    intake_release(self->source, batch, count);
+}
+
+static void fault(void *context, const doa_error *error) {
+    (void)context;
+    log_line(LOG_CRIT, "the back end has failed: %s", error->message);
+    events_post(EVENT_FAULT);
+}
+
+static bool begin_run(service *self, doa_error *error) {
+    for (size_t i = 0; i < self->running.config->output_count; i++)
+        outputs_give_up_at(self->sinks, i, self->stop_deadline_ns);
+    engine_port port = {take, deliver, fault, self};
+    if (!intake_begin_run(self->source, error))
+        return false;
+    if (engine_start(self->running.solver, &port, error))
+        return true;
+    intake_end_run(self->source);
+    return false;
+}
+
+static bool connect_to(service *self, const doa_config *config, doa_error *error) {
+    if (!http_switch(&self->pages, &config->http, error) ||
+        !sockets_switch(self->wires, config, error))
+        return false;
+    outputs_attach(self->sinks, config, sockets_outputs(self->wires));
+    return intake_attach(self->source, config, sockets_inputs(self->wires), error);
+}
+
+static void announce(const service *self, const char *verb) {
+    const doa_config *config = self->running.config;
+    log_line(LOG_INFO, "%s %s: %zu array%s on the %s back end (%s)", verb, self->config_path,
+             config->array_count, config->array_count == 1 ? "" : "s",
+             engine_backend_name(self->running.solver),
+             engine_backend_reason(self->running.solver));
+    for (size_t i = 0; i < config->input_count; i++)
+        log_line(LOG_INFO, "frames in: %s", config->inputs[i].endpoint);
+    for (size_t i = 0; i < config->output_count; i++)
+        log_line(LOG_INFO, "answers out: %s", config->outputs[i].endpoint);
+    if (config->http.listen)
+        log_line(LOG_INFO, "status: http://%s/status", config->http.listen);
+}
+
+static void refuse_reload(service *self, const doa_error *error) {
+    log_line(LOG_ERR, "the reload failed, and the old config stays: %s", error->message);
+    self->watch.current.failed_reloads++;
+}
+
+static void begin_reload(service *self) {
+    sd_notify(false, "RELOADING=1");
+    setup fresh;
+    doa_error error;
+    if (!setup_load(&fresh, self->config_path, &error)) {
+        refuse_reload(self, &error);
+        if (!self->next.config)
+            sd_notify(false, "READY=1");
+        return;
+    }
+    setup_clear(&self->next);
+    self->next = fresh;
+    /* Or a reload could never remove an output whose reader is gone for good. */
+    int64_t deadline_ns = monotonic_ns() + PUSH_PATIENCE_MS * NS_PER_MS;
+    for (size_t i = 0; i < self->running.config->output_count; i++) {
+        bool stays = sockets_would_keep(sockets_outputs(self->wires)[i], fresh.config);
+        outputs_give_up_at(self->sinks, i, stays ? NEVER : deadline_ns);
+    }
+    intake_pause(self->source);
+}
+
+/* False only where the old sockets cannot be had back either. */
+static bool finish_reload(service *self, doa_error *error) {
+    for (size_t i = 0; i < self->running.config->input_count; i++)
+        if (!sockets_would_keep(sockets_inputs(self->wires)[i], self->next.config))
+            intake_salvage(self->source, i);
+    if (!connect_to(self, self->next.config, error)) {
+        refuse_reload(self, error);
+        return connect_to(self, self->running.config, error);
+    }
+    engine_inherit(self->next.solver, self->running.solver);
+    setup previous = self->running;
+    self->running = self->next;
+    self->next = previous;
+    self->watch.current.reloads++;
+    announce(self, "reloaded");
+    return true;
+}
+
+static void begin_stop(service *self, int grace_ms) {
+    sd_notify(false, "STOPPING=1");
+    log_line(LOG_INFO, "stopping");
+    self->stop_deadline_ns = monotonic_ns() + PUSH_PATIENCE_MS * NS_PER_MS;
+    for (size_t i = 0; i < self->running.config->output_count; i++)
+        outputs_give_up_at(self->sinks, i, self->stop_deadline_ns);
+    intake_stop(self->source, grace_ms);
+}
+
+static bool begin_next_run(service *self, doa_error *error) {
+    if ((!is_stopping(self) && !finish_reload(self, error)) || !begin_run(self, error))
+        return false;
+    /* Only now, since taking an engine down is slow and frames are waiting. */
+    setup_clear(&self->next);
+    if (!is_stopping(self))
+        sd_notify(false, "READY=1");
+    return true;
+}
+
+static const char *state_name(const service *self) {
+    if (is_stopping(self))
+        return "stopping";
+    return self->next.config ? "reloading" : "serving";
+}
+
+static bool serve(service *self, doa_error *error) {
+    for (;;) {
+        int timeout_ms = monitor_update(&self->watch, &self->running, state_name(self));
+        http_serve(&self->pages, &self->watch.current);
+        unsigned events =
+            events_wait(http_fd(&self->pages), http_timeout_ms(&self->pages, timeout_ms));
+        if (events & (EVENT_STOP | EVENT_FAULT) && !is_stopping(self))
+            begin_stop(self, events & EVENT_FAULT ? 0 : STOP_GRACE_MS);
+        if (events & EVENT_DRAINED) {
+            bool finished = intake_end_run(self->source);
+            if (!engine_join(self->running.solver, error))
+                return false;
+            if (finished)
+                return true;
+            if (!begin_next_run(self, error))
+                return false;
+        }
+        if (events & EVENT_RELOAD && !is_stopping(self))
+            begin_reload(self);
+    }
+}
+
+static bool start(service *self, doa_error *error) {
+    if (!events_open(error) || !setup_load(&self->running, self->config_path, error) ||
+        !(self->wires = sockets_create(error)) ||
+        !(self->source = intake_create(&self->counts, error)) ||
+        !(self->sinks = outputs_create(&self->counts, error)) ||
+        !connect_to(self, self->running.config, error) || !begin_run(self, error))
+        return false;
+    monitor_init(&self->watch, &self->counts, self->sinks);
+    announce(self, "serving");
+    sd_notify(false, "READY=1");
+    return true;
+}
+
+/* False where answers were left in a push output's queue. */
+static bool shut_down(service *self) {
+    http_close(&self->pages);
+    intake_destroy(self->source);
+    outputs_destroy(self->sinks);
+    bool flushed = sockets_destroy(self->wires, is_stopping(self) ? self->stop_deadline_ns : 0);
+    setup_clear(&self->next);
+    setup_clear(&self->running);
+    return flushed;
+}
+
+bool service_run(const char *config_path, doa_error *error) {
+    service self = {.config_path = config_path, .stop_deadline_ns = NEVER};
+    bool served = start(&self, error) && serve(&self, error);
+    bool flushed = shut_down(&self);
+    if (!served)
+        return false;
+    frame_counts frames = tally_frames(&self.counts);
+    log_line(LOG_INFO, "stopped after %ju frames: %ju answered, %ju rejected, %ju dropped",
+             (uintmax_t)frames.received, (uintmax_t)frames.answered, (uintmax_t)frames.rejected,
+             (uintmax_t)frames.dropped);
+    return (flushed && !self.answers_lost) ||
+           error_set(error, ERROR_SYSTEM,
+                     "answers were lost: a push output's reader did not take them within %d s",
+                     PUSH_PATIENCE_MS / 1000);
+}
