@@ -1,0 +1,47 @@
+"""Arrays, simulated samples and frames for the black-box tests."""
+
+import struct
+
+import numpy as np
+
+CARRIER_HZ = 299_792_458.0  # a wavelength of one metre
+HEADER = struct.Struct("<4s4B4IQqddQ")
+
+
+def ula(elements=8, **settings):
+    """The config of a half-wavelength line along y."""
+    geometry = {"type": "ula", "elements": elements, "spacing_m": 0.5}
+    return {"frequency_hz": CARRIER_HZ, "geometry": geometry, **settings}
+
+
+def ula_samples(*azimuths_deg, elements=8, snapshots=64, snr_db=30, seed=0):
+    """What `ula` receives from these sources, shaped (elements, snapshots)."""
+    rng = np.random.default_rng(seed)
+
+    def gaussian(rows):
+        return rng.normal(scale=0.5**0.5, size=(rows, snapshots, 2)) @ [1, 1j]
+
+    phases = np.pi * np.outer(np.arange(elements), np.sin(np.radians(azimuths_deg)))
+    signals = 10 ** (snr_db / 20) * gaussian(len(azimuths_deg))
+    return (np.exp(1j * phases) @ signals + gaussian(elements)).astype(np.complex64)
+
+
+def frame(samples, sequence=0, *, array_id=0, time_ns=0, frequency_hz=0.0, tag=0):
+    """A frame of cf32 snapshots, one channel after another."""
+    channels, snapshots = samples.shape
+    form = (b"DOAF", 1, 0, 0, 0, array_id, channels, snapshots, 0)
+    header = HEADER.pack(*form, sequence, time_ns, frequency_hz, 0.0, tag)
+    return header + samples.astype("<c8").tobytes()
+
+
+def bundle(samples, sequences, **header):
+    """One message that holds these samples once for each sequence number."""
+    return b"".join(frame(samples, sequence, **header) for sequence in sequences)
+
+
+def finds(answer, *azimuths_deg, within_deg=0.5):
+    """Whether the answer holds these sources and no other."""
+    if len(answer.get("sources", ())) != len(azimuths_deg) or "error" in answer:
+        return False
+    found = sorted(source["azimuth_deg"] for source in answer["sources"])
+    return bool(np.all(np.abs(np.subtract(found, sorted(azimuths_deg))) <= within_deg))
