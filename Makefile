@@ -29,7 +29,7 @@ inputs = $(filter %.o %.a,$^)
 # For a goal that may install packages first, and so builds in a second run of make.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARY_SOURCES := core/*.c proto/*.c dsp/*.c config/*.c engine/*.c net/*.c
+LIBRARY_SOURCES := core/*.c proto/*.c dsp/*.c dsp/cpu/*.c config/*.c engine/*.c net/*.c
 PROGRAMS := $(BUILD)/doad $(BUILD)/doactl
 
 .PHONY: all clean FORCE

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MIN_ELEMENTS = 2, MAX_ELEMENTS = 1024, MAX_GRID_POINTS = 1 << 24 };
+enum { MIN_ELEMENTS = 2, MAX_ELEMENTS = 1024, MAX_GRID_POINTS = 1 << 24, MAX_SNAPSHOTS = 1 << 30 };
 
 /* Equal ends hold the angle fixed. NaN ends leave it to the geometry. */
 typedef struct {

@@ -1,0 +1,54 @@
+/* What runs a batch, on the CPU or on a GPU. Each worker thread has a back end of its own. */
+#ifndef DSP_BACKEND_H
+#define DSP_BACKEND_H
+
+#include "core/error.h"
+#include "dsp/batch.h"
+
+typedef struct backend backend;
+
+typedef struct {
+    uint32_t device;
+    bool library_solver;
+    size_t array_count;
+    const array_model *const *models; /* these outlive the back end, as does their list */
+} backend_settings;
+
+/* What the stages made of one frame. It lasts until the next call. */
+typedef struct {
+    const complex32 *covariance;
+    const void *subspace;
+    const float *spectrum; /* the null spectrum on the frame's grid */
+    bool by_library;
+} backend_view;
+
+/* An error with any code but ERROR_NO_MEMORY means that the device is lost. */
+typedef struct {
+    const char *name;
+    uint32_t most_workers;
+    size_t batch_frames;
+    size_t batch_bytes;   /* of samples */
+    size_t working_bytes; /* of all that a batch makes on its way */
+
+    /* Says which device this is, or why there is none. */
+    bool (*probe)(uint32_t device, char *description, size_t capacity, doa_error *error);
+    backend *(*create)(const backend_settings *settings, doa_error *error);
+    /* Gives the batch its `frames` and `values`, for counts that may still fall. */
+    bool (*reserve)(backend *self, frame_batch *batch, doa_error *error);
+    /* Says that the batch's first `segment_count` segments are written, so they can set off. */
+    bool (*send)(backend *self, const frame_batch *batch, doa_error *error);
+    /* The findings last until the next call. A batch without averaging can be run again. */
+    bool (*run)(backend *self, const frame_batch *batch, batch_findings *findings,
+                doa_error *error);
+    bool (*inspect)(backend *self, const frame_batch *batch, int frame, backend_view *view,
+                    doa_error *error);
+    void (*destroy)(backend *self);
+} backend_ops;
+
+extern const backend_ops cpu_backend;
+
+/* The CUDA back end is a plug-in, so that the programs also start where CUDA is not installed. */
+#define CUDA_PLUGIN "libdoad-cuda.so"
+#define CUDA_PLUGIN_SYMBOL "cuda_backend"
+
+#endif

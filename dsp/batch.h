@@ -1,0 +1,62 @@
+/* Frames of one array and one kind, unpacked for a back end, and what the back end finds. */
+#ifndef DSP_BATCH_H
+#define DSP_BATCH_H
+
+#include "core/frame.h"
+#include "core/result.h"
+#include "dsp/model.h"
+
+/* Frames of any length are cut into segments of one length, and the last is padded with zeros.
+ * A segment holds a row for each element. Its length also bounds the sums that are kept in float.
+ * A covariance frame is one segment that holds its matrix. */
+enum { SEGMENT_MULTIPLE = 8, LONGEST_SEGMENT = 1024 };
+
+typedef struct {
+    int first_segment, segments;
+    int samples;     /* per element; 0 for a covariance frame */
+    float snapshots; /* behind the matrix, after averaging */
+    float unit_db;   /* the power that 1 in the matrix stands for */
+    float aperture;  /* the unit of the model's positions, in wavelengths */
+    float keep, add; /* averaging: running = keep * running + add * this frame's matrix */
+    search_grid grid;
+} staged_frame;
+
+typedef struct {
+    size_t array_index;
+    frame_kind kind;
+    int frame_count;
+    int segment_count, segment_length;
+    int most_cells;  /* of any frame's grid */
+    double *running; /* the averaged covariance as (re, im) pairs; NULL without averaging */
+    staged_frame *frames;
+    complex32 *values;
+} frame_batch;
+
+typedef struct {
+    float noise_db;
+    uint32_t source_count;
+} frame_summary;
+
+/* Each frame has one summary, `max_sources` sources and MAX_ALIASES aliases. */
+typedef struct {
+    frame_summary *summaries;
+    doa_source *sources;
+    doa_direction *aliases;
+} batch_findings;
+
+PORTABLE complex32 *batch_segment(const frame_batch *batch, const array_model *model, int segment) {
+    return batch->values + (size_t)segment * model->elements * batch->segment_length;
+}
+
+PORTABLE size_t batch_values(const frame_batch *batch, const array_model *model) {
+    return (size_t)batch->segment_count * model->elements * batch->segment_length;
+}
+
+PORTABLE batch_findings findings_of_frame(batch_findings all, const array_model *model, int frame) {
+    all.summaries += frame;
+    all.sources += (size_t)frame * model->max_sources;
+    all.aliases += (size_t)frame * MAX_ALIASES;
+    return all;
+}
+
+#endif

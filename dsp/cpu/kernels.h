@@ -1,0 +1,35 @@
+/* The CPU's stages, built once for each instruction set and chosen at run time. */
+#ifndef DSP_CPU_KERNELS_H
+#define DSP_CPU_KERNELS_H
+
+#include "dsp/music/record.h"
+
+/* Vector loads may read this far past a matrix. What they find there is not used. */
+enum { MATRIX_SLACK_BYTES = 256 };
+
+typedef struct {
+    const char *name;
+    int most_own_elements; /* beyond this, BLAS's covariance is about as fast */
+    size_t (*scratch_bytes)(const array_model *model, int cells);
+
+    float (*row_power)(const complex32 *row, int length);
+    void (*covariance)(const complex32 *segment, int elements, int length, complex32 *matrix);
+    void (*weigh)(subspace *out, const array_model *model, const subspace_input *in);
+    void (*solve)(subspace *out, const array_model *model, const subspace_input *in,
+                  float *scratch);
+    void (*adopt)(subspace *out, const array_model *model, const float *values,
+                  const complex32 *vectors);
+    void (*count)(subspace *out, const array_model *model, const subspace_input *in,
+                  float *scratch);
+    void (*scan)(const array_model *model, const staged_frame *frame, const subspace *signal,
+                 float *spectrum, float *scratch);
+    void (*find)(const array_model *model, const staged_frame *frame, const subspace *signal,
+                 const float *spectrum, float *scratch, batch_findings out);
+} cpu_kernels;
+
+extern const cpu_kernels cpu_kernels_baseline, cpu_kernels_avx2, cpu_kernels_avx512;
+
+/* The widest set that this processor runs. DOAD_SIMD=baseline or avx2 holds it lower. */
+const cpu_kernels *cpu_kernels_best(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* The stages that BLAS and LAPACK do. */
+#ifndef DSP_CPU_LIBRARY_H
+#define DSP_CPU_LIBRARY_H
+
+#include "core/buffer.h"
+#include "dsp/music/record.h"
+
+/* The workers are the parallelism, so the library gets one thread. */
+void library_hold_to_one_thread(void);
+
+void library_covariance(const complex32 *segment, int elements, int length, complex32 *matrix);
+
+/* Points to all eigenpairs of the weighted matrix, in ascending order, in `work`. Returns false
+ * when out of memory. Should LAPACK not converge, the eigenvalues are all 0. */
+bool library_solve(const subspace *weighed, const complex32 *matrix, int size, work_buffer *work,
+                   const float **values, const complex32 **vectors);
+
+#endif

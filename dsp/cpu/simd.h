@@ -1,0 +1,99 @@
+/* The CPU's team: one thread, and a SIMD register of LANES floats. See dsp/music/team.h. */
+#ifndef DSP_CPU_SIMD_H
+#define DSP_CPU_SIMD_H
+
+#include "dsp/portable.h"
+
+#include <string.h>
+
+#ifndef LANES
+#define LANES 4
+#endif
+#define TEAM_THREADS 1
+#define TEAM static inline
+
+typedef float lanes __attribute__((vector_size(4 * LANES)));
+typedef float four_lanes __attribute__((vector_size(16)));
+
+TEAM int team_lane(void) {
+    return 0;
+}
+
+TEAM void team_sync(void) {
+}
+
+TEAM float team_sum(float value) {
+    return value;
+}
+
+TEAM float team_max(float value) {
+    return value;
+}
+
+/* Leaves every lane with the lowest value and its index; a tie goes to the lower index. */
+TEAM void team_lowest(const float *value, const int *index) {
+    (void)value;
+    (void)index;
+}
+
+/* Adds one to a counter that several threads may share, and returns what it was. */
+TEAM int team_claim(int *counter) {
+    return (*counter)++;
+}
+
+TEAM float reciprocal_root(float value) {
+    return 1 / sqrtf(value);
+}
+
+TEAM lanes lanes_of(float value) {
+    return value - (lanes){0};
+}
+
+TEAM float lanes_first(lanes value) {
+    return value[0];
+}
+
+TEAM lanes lanes_load(const float *from) {
+    lanes value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+TEAM void lanes_store(float *to, lanes value) {
+    memcpy(to, &value, sizeof value);
+}
+
+/* Sums the lanes that stand four apart. */
+TEAM four_lanes lanes_fold(lanes value) {
+    union {
+        lanes whole;
+        four_lanes part[LANES / 4];
+    } split = {value};
+    four_lanes sum = split.part[0];
+    for (int part = 1; part < LANES / 4; part++) {
+        sum += split.part[part];
+    }
+    return sum;
+}
+
+TEAM float lanes_sum(lanes value) {
+    four_lanes sum = lanes_fold(value);
+    sum += (four_lanes){sum[2], sum[3], sum[2], sum[3]};
+    return sum[0] + sum[1];
+}
+
+/* Taylor series at half the angle, then doubled: good to 3e-7 below four million turns. */
+TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {
+    const float rounder = 0x1.8p23F;
+    lanes x = (turns - ((turns + rounder) - rounder)) * (TWO_PI / 2);
+    lanes x2 = x * x;
+    lanes s = x2 * (-1.0F / 39916800) + 1.0F / 362880;
+    s = (((s * x2 - 1.0F / 5040) * x2 + 1.0F / 120) * x2 - 1.0F / 6) * x2 * x + x;
+    lanes c = (x2 * (1.0F / 479001600) - 1.0F / 3628800) * x2 + 1.0F / 40320;
+    c = (((c * x2 - 1.0F / 720) * x2 + 1.0F / 24) * x2 - 0.5F) * x2 + 1.0F;
+    lanes twice = s + s;
+    *sine = twice * c;
+    *cosine = 1.0F - twice * s;
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* An array as the estimator sees it: plain numbers that can be copied to a GPU. */
+#ifndef DSP_MODEL_H
+#define DSP_MODEL_H
+
+#include "dsp/portable.h"
+
+/* Rows of floats are padded with zeros to a multiple of the widest SIMD register. */
+enum { ROW_MULTIPLE = 16 };
+
+/* Where sources are looked for, and what the array can tell apart there. */
+typedef struct {
+    double azimuth_from_deg, azimuth_span_deg; /* a span of 0 holds the angle fixed */
+    double elevation_from_deg, elevation_span_deg;
+    vec3 facing;         /* the horizontal direction at `azimuth_from_deg` */
+    vec3 middle;         /* of several aliases, the nearest to this is reported */
+    vec3 mirror;         /* normal to the array, on the middle's side; 0 where it has no mirror */
+    bool crosses_mirror; /* the scan can hold both a direction and its mirror image */
+    bool partial;        /* a source may lie beyond the ends of the scan */
+    vec3 metric[3];      /* the positions' covariance, with no extent along `mirror` */
+} scan_region;
+
+typedef struct {
+    int elements;
+    int size; /* of the matrix that is solved: a subarray's elements under smoothing */
+    int pitch;
+
+    int fixed_count; /* 0 counts the sources */
+    int capacity;    /* the largest signal subspace */
+    int max_sources;
+
+    /* Smoothing averages a subarray over these shifts, which are 1 by 1 without it. */
+    int columns, subarray_columns;
+    int column_shifts, row_shifts;
+    bool forward_backward;
+    float looks;          /* rank that each snapshot adds to the matrix */
+    float overlap;        /* how many of those looks carry the noise of one independent look */
+    float precision_gain; /* of all the looks over one, in the variance of an angle */
+
+    scan_region scan;
+
+    const float *positions; /* rows of x, y and z, centred, in units of their widest rms extent */
+    const int *opposite;    /* each element's partner across the centre, for forward-backward */
+} array_model;
+
+/* The cells that one frame's search starts from, azimuth by azimuth. */
+typedef struct {
+    int azimuths, elevations;
+    float azimuth_turns, azimuth_step_turns; /* of the first cell's centre */
+    float elevation_turns, elevation_step_turns;
+    bool wraps;
+    float loss; /* the most that a minimum can lie below its nearest cell */
+} search_grid;
+
+PORTABLE bool scans_azimuth(const scan_region *scan) {
+    return scan->azimuth_span_deg > 0;
+}
+
+PORTABLE bool scans_elevation(const scan_region *scan) {
+    return scan->elevation_span_deg > 0;
+}
+
+PORTABLE bool model_combines(const array_model *model) {
+    return model->size < model->elements || model->forward_backward;
+}
+
+/* The element at place `i` of the first subarray. */
+PORTABLE int model_element(const array_model *model, int i) {
+    if (model->subarray_columns == model->columns) {
+        return i;
+    }
+    return i / model->subarray_columns * model->columns + i % model->subarray_columns;
+}
+
+PORTABLE int grid_cells(const search_grid *grid) {
+    return grid->azimuths * grid->elevations;
+}
+
+#endif

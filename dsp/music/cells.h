@@ -1,0 +1,95 @@
+/* The search grid's cells, and the local minima of the null spectrum among them. */
+#ifndef DSP_MUSIC_CELLS_H
+#define DSP_MUSIC_CELLS_H
+
+#include "dsp/model.h"
+#include "dsp/music/team.h"
+
+typedef struct {
+    float value;
+    int cell;
+} grid_minimum;
+
+/* No two minima touch. */
+PORTABLE int most_minima(int cells) {
+    return cells / 2 + 1;
+}
+
+typedef struct {
+    lanes x, y, z;
+} direction_lanes;
+
+/* The directions at these positions along the grid's two axes, as vectors of this length. */
+TEAM direction_lanes grid_directions(const search_grid *grid, lanes column, lanes row,
+                                     float length) {
+    complex_lanes azimuth = lanes_phasor(grid->azimuth_turns + column * grid->azimuth_step_turns);
+    complex_lanes elevation =
+        lanes_phasor(grid->elevation_turns + row * grid->elevation_step_turns);
+    elevation = lanes_scaled(elevation, lanes_of(length));
+    direction_lanes u = {elevation.re * azimuth.re, elevation.re * azimuth.im, elevation.im};
+    return u;
+}
+
+TEAM vec3 cell_direction(const search_grid *grid, int cell) {
+    int column = cell / grid->elevations;
+    direction_lanes u = grid_directions(grid, lanes_of((float)column),
+                                        lanes_of((float)(cell - column * grid->elevations)), 1);
+    return vec3_of(lanes_first(u.x), lanes_first(u.y), lanes_first(u.z));
+}
+
+/* Whether a cell lies below its eight neighbours; a tie goes to the lower index. */
+TEAM bool is_grid_minimum(const search_grid *grid, const float *spectrum, int column, int row) {
+    int cell = column * grid->elevations + row;
+    int last = grid->azimuths - 1;
+    int columns[3] = {column, column > 0 ? column - 1 : (grid->wraps ? last : 0),
+                      column < last ? column + 1 : (grid->wraps ? 0 : last)};
+    int rows[3] = {max_int(row - 1, 0), min_int(row + 1, grid->elevations - 1), row};
+    float value = spectrum[cell];
+    for (int c = 0; c < 3; c++) {
+        bool lowest = true;
+        for (int r = 0; r < 3; r++) {
+            int other = columns[c] * grid->elevations + rows[r];
+            lowest &= (value < spectrum[other]) | ((value == spectrum[other]) & (cell <= other));
+        }
+        if (!lowest) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Lists the minima among every `stride`th cell from `first`, in any order. */
+TEAM void list_grid_minima(const search_grid *grid, const float *spectrum, int first, int stride,
+                           grid_minimum *minima, int *count) {
+    int column = first / grid->elevations;
+    int row = first % grid->elevations;
+    int column_stride = stride / grid->elevations;
+    int row_stride = stride % grid->elevations;
+    while (column < grid->azimuths) {
+        if (is_grid_minimum(grid, spectrum, column, row)) {
+            int cell = column * grid->elevations + row;
+            grid_minimum minimum = {spectrum[cell], cell};
+            minima[team_claim(count)] = minimum;
+        }
+        row += row_stride;
+        column += column_stride + (row >= grid->elevations);
+        row -= row >= grid->elevations ? grid->elevations : 0;
+    }
+}
+
+/* The lowest minimum that comes after `previous`. Its value is infinite once there is none. */
+TEAM grid_minimum next_grid_minimum(const grid_minimum *minima, int count, grid_minimum previous) {
+    grid_minimum next = {INFINITY, 0};
+    FOR_EACH(i, count) {
+        grid_minimum m = minima[i];
+        bool after =
+            m.value > previous.value || (m.value == previous.value && m.cell > previous.cell);
+        if (after && (m.value < next.value || (m.value == next.value && m.cell < next.cell))) {
+            next = m;
+        }
+    }
+    team_lowest(&next.value, &next.cell);
+    return next;
+}
+
+#endif

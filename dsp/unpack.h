@@ -1,0 +1,31 @@
+/* A frame's samples, as they came, into the one form that the back ends take: complex floats near
+ * unit size, in element order, with the wiring options and the calibration applied. */
+#ifndef DSP_UNPACK_H
+#define DSP_UNPACK_H
+
+#include "dsp/batch.h"
+#include "dsp/plan.h"
+
+typedef struct {
+    double unit;    /* the frame's mean power that 1 in its unpacked covariance stands for */
+    double trace;   /* of that covariance, which is a sum over the snapshots */
+    double *powers; /* the caller's, for each element's diagonal entry */
+    double clipped_share;
+} unpacked_frame;
+
+/* Checks all that can be seen from the header. Gives the carrier that applies. */
+bool unpack_accepts(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
+                    doa_error *error);
+
+/* The segment length that suits frames of this mean length. */
+int segment_length_for(size_t snapshots);
+
+static inline int segments_of(const doa_frame *frame, int segment_length) {
+    return frame->kind == FRAME_COVARIANCE ? 1 : (int)((frame->snapshots - 1) / segment_length + 1);
+}
+
+/* Writes the frame's segments. Fails for values that are not finite, or that are no covariance. */
+bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_length,
+                  complex32 *segments, unpacked_frame *out, doa_error *error);
+
+#endif

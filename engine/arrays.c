@@ -1,0 +1,92 @@
+#include "engine/arrays.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_ids(const void *a, const void *b) {
+    uint32_t first = (*(array_state *const *)a)->id;
+    uint32_t second = (*(array_state *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+static bool fill_state(array_state *state, const engine_array *array) {
+    const array_settings *settings = array->settings;
+    state->id = array->id;
+    state->name = array->name;
+    state->plan = plan_create(settings);
+    state->health = health_create(settings->elements);
+    state->average = settings->averaging > 0 ? calloc(1, average_bytes(settings->elements)) : NULL;
+    return state->plan && state->health && (state->average || settings->averaging == 0);
+}
+
+bool arrays_fill(array_table *self, const engine_array *arrays, size_t count) {
+    self->arrays = calloc(count, sizeof(array_state));
+    self->by_id = calloc(count, sizeof(array_state *));
+    self->models = calloc(count, sizeof(array_model *));
+    if (!self->arrays || !self->by_id || !self->models) {
+        return false;
+    }
+    self->count = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!fill_state(&self->arrays[i], &arrays[i])) {
+            return false;
+        }
+        self->by_id[i] = &self->arrays[i];
+        self->models[i] = &self->arrays[i].plan->model;
+    }
+    qsort(self->by_id, count, sizeof(array_state *), compare_ids);
+    return true;
+}
+
+void arrays_release(array_table *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        plan_destroy(self->arrays[i].plan);
+        health_destroy(self->arrays[i].health);
+        free(self->arrays[i].average);
+    }
+    free(self->arrays);
+    free(self->by_id);
+    free(self->models);
+}
+
+array_state *arrays_find(const array_table *self, uint32_t id) {
+    array_state wanted = {.id = id};
+    array_state *key = &wanted;
+    array_state **found =
+        bsearch(&key, self->by_id, self->count, sizeof(array_state *), compare_ids);
+    return found != NULL ? *found : NULL;
+}
+
+static bool same_list(const void *a, const void *b, size_t bytes) {
+    return a == NULL || b == NULL ? a == b : memcmp(a, b, bytes) == 0;
+}
+
+/* Whether the same frame gives both arrays the same covariance. */
+static bool same_elements(const array_settings *a, const array_settings *b) {
+    size_t count = a->elements;
+    return a->elements == b->elements && a->remove_dc == b->remove_dc &&
+           a->conjugate == b->conjugate &&
+           same_list(a->positions_m, b->positions_m, sizeof *a->positions_m * count) &&
+           same_list(a->channels, b->channels, sizeof *a->channels * count) &&
+           same_list(a->gain_db, b->gain_db, sizeof *a->gain_db * count) &&
+           same_list(a->phase_deg, b->phase_deg, sizeof *a->phase_deg * count);
+}
+
+void arrays_inherit(array_table *self, const array_table *previous) {
+    for (size_t i = 0; i < self->count; i++) {
+        array_state *state = &self->arrays[i];
+        const array_state *old = arrays_find(previous, state->id);
+        if (old == NULL) {
+            continue;
+        }
+        state->answers = old->answers;
+        const array_settings *settings = state->plan->settings;
+        if (!same_elements(settings, old->plan->settings)) {
+            continue;
+        }
+        health_copy(state->health, old->health);
+        if (state->average != NULL && old->average != NULL) {
+            memcpy(state->average, old->average, average_bytes(settings->elements));
+        }
+    }
+}

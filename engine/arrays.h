@@ -1,0 +1,32 @@
+/* What the engine keeps for each array, and the workers share. */
+#ifndef ENGINE_ARRAYS_H
+#define ENGINE_ARRAYS_H
+
+#include "dsp/average.h"
+#include "engine/engine.h"
+#include "engine/health.h"
+
+typedef struct {
+    uint32_t id;
+    const char *name;
+    array_plan *plan;
+    running_average *average; /* NULL without averaging; touched only in a batch's turn */
+    health_record *health;
+    _Atomic uint64_t answers;
+} array_state;
+
+typedef struct {
+    size_t count;
+    array_state *arrays; /* in the config's order */
+    array_state **by_id;
+    const array_model **models;
+} array_table;
+
+/* A table that is zero, or that failed to fill, can be released. */
+bool arrays_fill(array_table *self, const engine_array *arrays, size_t count);
+void arrays_release(array_table *self);
+/* NULL where no array has this id. */
+array_state *arrays_find(const array_table *self, uint32_t id);
+void arrays_inherit(array_table *self, const array_table *previous);
+
+#endif

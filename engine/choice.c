@@ -1,0 +1,35 @@
+#include "engine/choice.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The plug-in stays loaded, since the CUDA runtime cannot be unloaded safely. */
+static const backend_ops *load_cuda(doa_error *error) {
+    void *plugin = dlopen(CUDA_PLUGIN, RTLD_LAZY | RTLD_NODELETE);
+    const backend_ops *ops = plugin != NULL ? dlsym(plugin, CUDA_PLUGIN_SYMBOL) : NULL;
+    if (ops == NULL) {
+        error_set(error, ERROR_SYSTEM, "the CUDA back end did not load (%s)", dlerror());
+    }
+    return ops;
+}
+
+const backend_ops *choose_backend(backend_choice choice, uint32_t device, char *reason,
+                                  size_t capacity, doa_error *error) {
+    doa_error cause = {.code = ERROR_NONE};
+    if (choice != BACKEND_CPU) {
+        const backend_ops *cuda = load_cuda(&cause);
+        if (cuda != NULL && cuda->probe(device, reason, capacity, &cause)) {
+            return cuda;
+        }
+    }
+    if (choice == BACKEND_CUDA) {
+        error_set(error, ERROR_SYSTEM, "backend is \"cuda\", but %s", cause.message);
+        return NULL;
+    }
+    cpu_backend.probe(device, reason, capacity, error);
+    size_t used = strlen(reason);
+    snprintf(reason + used, capacity - used, ", because %s",
+             choice == BACKEND_CPU ? "the config says so" : cause.message);
+    return &cpu_backend;
+}

@@ -1,0 +1,12 @@
+/* Which back end runs. */
+#ifndef ENGINE_CHOICE_H
+#define ENGINE_CHOICE_H
+
+#include "dsp/backend.h"
+#include "engine/engine.h"
+
+/* Writes which device that is, and why. Returns NULL where CUDA is demanded and not there. */
+const backend_ops *choose_backend(backend_choice choice, uint32_t device, char *reason,
+                                  size_t capacity, doa_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* One worker's way from frames to results: sorts them by array, and runs them in batches. */
+#ifndef ENGINE_ESTIMATOR_H
+#define ENGINE_ESTIMATOR_H
+
+#include "dsp/backend.h"
+#include "engine/arrays.h"
+
+typedef struct estimator estimator;
+
+estimator *estimator_create(const backend_ops *ops, const backend_settings *settings,
+                            const array_table *arrays, doa_error *error);
+
+/* Takes up to `batch_frames` answers, and gives an error to each frame that its array refuses.
+ * Returns whether one is averaged, so that earlier frames have to be executed first. */
+bool estimator_admit(estimator *self, doa_answer *answers, size_t count);
+/* Gives each admitted frame a result or an error. Returns false once the device is lost. */
+bool estimator_execute(estimator *self, doa_error *fault);
+/* Gives each result its array's next index. */
+void estimator_number(const estimator *self);
+
+/* For timing and tests: stages the first batch of the admitted frames, and leaves it to the caller
+ * to run. Returns NULL on failure. */
+const frame_batch *estimator_stage(estimator *self, doa_error *error);
+backend *estimator_backend(const estimator *self);
+
+void estimator_destroy(estimator *self);
+
+#endif
