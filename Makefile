@@ -20,7 +20,7 @@ override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-fr
 endif
 # The engine finds the plug-in through this rpath, both in the build folder and once installed.
 RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
-override LDLIBS += -lzmq -lcjson -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
+override LDLIBS += -lzmq -lcjson -lsndfile -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
 
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -29,7 +29,7 @@ inputs = $(filter %.o %.a,$^)
 # For a goal that may install packages first, and so builds in a second run of make.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARY_SOURCES := core/*.c proto/*.c dsp/*.c dsp/cpu/*.c config/*.c engine/*.c net/*.c
+LIBRARY_SOURCES := core/*.c proto/*.c proto/*/*.c dsp/*.c dsp/cpu/*.c config/*.c engine/*.c net/*.c
 PROGRAMS := $(BUILD)/doad $(BUILD)/doactl
 
 .PHONY: all clean FORCE
