@@ -1,0 +1,96 @@
+/* WAV and FLAC. Samples come as floats with full scale at 1, so the bit depth changes no answer. */
+#include "proto/recording/sample_file.h"
+
+#include <inttypes.h>
+#include <sndfile.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    reader base;
+    sample_file file;
+    SNDFILE *sound;
+    SF_INFO info;
+    uint64_t length;
+    bool given;
+} audio_reader;
+
+static bool audio_next(reader *base, stretch *out, doa_error *error) {
+    audio_reader *self = (audio_reader *)base;
+    (void)error;
+    if (self->given || self->length == 0)
+        return false;
+    self->given = true;
+    *out = (stretch){.frame = {.type = SAMPLE_F32,
+                               .interleaved = true,
+                               .channels = (uint32_t)self->info.channels,
+                               .sample_rate_hz = self->info.samplerate},
+                     .length = self->length};
+    return true;
+}
+
+/* The one stretch is read from its start without a gap, so there is no need to seek. */
+static bool audio_read(reader *base, stretch_request request, doa_error *error) {
+    audio_reader *self = (audio_reader *)base;
+    sf_count_t got = sf_readf_float(self->sound, (float *)request.out, (sf_count_t)request.count);
+    return got == (sf_count_t)request.count ||
+           error_set(error, ERROR_BAD_FILE, "is damaged at sample %" PRIu64 ": %s",
+                     request.first + (uint64_t)got, sf_strerror(self->sound));
+}
+
+static void audio_rewind(reader *base) {
+    ((audio_reader *)base)->given = false;
+}
+
+static void audio_close(reader *base) {
+    audio_reader *self = (audio_reader *)base;
+    if (self->sound)
+        sf_close(self->sound);
+    sample_file_close(&self->file);
+    free(self);
+}
+
+static bool start_decoding(audio_reader *self, doa_error *error) {
+    if (self->sound)
+        sf_close(self->sound);
+    self->info = (SF_INFO){0};
+    lseek(self->file.descriptor, 0, SEEK_SET);
+    /* libsndfile closes the descriptor of a file that it refuses, whatever it is told. */
+    self->sound = sf_open_fd(dup(self->file.descriptor), SFM_READ, &self->info, SF_TRUE);
+    return self->sound ||
+           error_set(error, ERROR_BAD_FILE, "cannot be read as audio: %s", sf_strerror(NULL));
+}
+
+static uint64_t decode_to_end(audio_reader *self) {
+    float scratch[16384];
+    sf_count_t room = (sf_count_t)(sizeof scratch / sizeof *scratch) / self->info.channels;
+    uint64_t length = 0;
+    for (sf_count_t got; (got = sf_readf_float(self->sound, scratch, room)) > 0;)
+        length += (uint64_t)got;
+    return length;
+}
+
+/* libsndfile trims a WAV header's claim to the file's size. A FLAC recorder that was cut off
+ * states no length, and a FLAC file that states one must hold it. */
+static bool measure(audio_reader *self, doa_error *error) {
+    sf_count_t stated = self->info.frames;
+    self->length = (uint64_t)stated;
+    if ((self->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_FLAC)
+        return true;
+    if (stated == SF_COUNT_MAX)
+        self->length = decode_to_end(self);
+    else if (sf_seek(self->sound, stated - 1, SEEK_SET) < 0 || decode_to_end(self) == 0)
+        return error_set(error, ERROR_BAD_FILE, "is cut short of its %" PRIu64 " samples",
+                         self->length);
+    return start_decoding(self, error);
+}
+
+reader *audio_open(const char *path, doa_error *error) {
+    reader functions = {audio_next, audio_read, audio_rewind, audio_close, .continuous = true};
+    audio_reader *self = reader_create(sizeof *self, functions, error);
+    if (!self)
+        return NULL;
+    return reader_keep_if(sample_file_open(&self->file, path, error) &&
+                              start_decoding(self, error) && measure(self, error),
+                          &self->base);
+}

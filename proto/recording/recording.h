@@ -1,0 +1,45 @@
+/* Any recording as a stream of frames, in memory that does not grow with the file.
+ * An error's message gives the cause alone; the caller adds the file's name. */
+#ifndef PROTO_RECORDING_RECORDING_H
+#define PROTO_RECORDING_RECORDING_H
+
+#include "proto/recording/reader.h"
+
+typedef struct recording recording;
+
+typedef enum {
+    CUT_AS_STORED, /* stored frames stay whole, and a continuous recording is cut into seconds */
+    CUT_EVERY,     /* `snapshots` */
+    CUT_NOWHERE,   /* all is one frame */
+} recording_cut;
+
+typedef struct {
+    recording_cut cut;
+    uint32_t snapshots;
+    uint32_t covariance_snapshots; /* not 0 where a .npy file holds covariances */
+    double frequency_hz;           /* these two replace the file's own, unless they are 0 */
+    double sample_rate_hz;
+    size_t max_frame_bytes;
+} recording_options;
+
+typedef struct {
+    bool live; /* and so, of unknown length */
+    uint64_t frames;
+    uint64_t spare_snapshots; /* that fill no whole frame, and are left out */
+} recording_extent;
+
+/* Picks the format by the extension. Looks the whole file over, so that one that is cut short
+ * fails here, before its first frame. */
+recording *recording_open(const char *path, const recording_options *options, doa_error *error);
+/* The same for any reader, which it owns from now on, even when it fails. */
+recording *recording_create(reader *source, const recording_options *options, doa_error *error);
+recording_extent recording_measure(const recording *self);
+
+/* Describes the next frame, so that the caller can make room for it. False at the end, with
+ * ERROR_NONE, and on an error. */
+bool recording_next(recording *self, doa_frame *frame, doa_error *error);
+/* Writes that frame's `frame_payload_bytes`. */
+bool recording_read(recording *self, void *samples, doa_error *error);
+void recording_close(recording *self);
+
+#endif
