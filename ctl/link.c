@@ -1,0 +1,109 @@
+#include "ctl/link.h"
+
+#include "core/clock.h"
+#include "ctl/console.h"
+
+#include <stdatomic.h>
+
+enum { SEND_QUEUE_MESSAGES = 1000, RECEIVE_QUEUE_MESSAGES = 100000, QUIET_WAIT_S = 2 };
+
+/* A notice comes with no context, and on another thread. */
+static atomic_bool refused;
+
+static void hear(const char *endpoint, const char *what) {
+    console_note("%s: %s", endpoint, what);
+    refused = true;
+}
+
+static bool open_link(daemon_link *self, const options *asked, int queue_messages,
+                      doa_error *error) {
+    config_socket settings = *self->daemon_side;
+    if (asked->endpoint)
+        settings.endpoint = asked->endpoint;
+    if (settings.curve.secret_key_file && !asked->key)
+        return error_set(error, ERROR_BAD_CONFIG,
+                         "%s has CURVE, so name your secret key file with --key",
+                         settings.endpoint);
+    self->network = net_create(hear, error);
+    if (!self->network)
+        return false;
+    net_client_keys keys = {.secret_key_file = asked->key, .daemon_key = asked->daemon_key};
+    net_limits limits = {.queue_messages = queue_messages};
+    self->socket = net_open_client(self->network, &settings, keys, limits, error);
+    return self->socket != NULL;
+}
+
+static int suitability(const config_socket *socket) {
+    if (socket->raw.array)
+        return 0;
+    /* Reading a push output takes answers away from its own reader. */
+    bool best_type = socket->type == SOCKET_PULL || socket->type == SOCKET_PUB;
+    return 1 + 4 * best_type + 2 * socket->bind + !socket->curve.secret_key_file;
+}
+
+static const config_socket *choose(const config_socket *list, size_t count, double index,
+                                   const char *name, doa_error *error) {
+    if (index >= (double)count) {
+        error_set(error, ERROR_BAD_CONFIG, "--%s counts from 0, and the config has %zu", name,
+                  count);
+        return NULL;
+    }
+    const config_socket *best = list;
+    for (size_t i = 1; i < count; i++)
+        if (suitability(&list[i]) > suitability(best))
+            best = &list[i];
+    return isnan(index) ? best : &list[(size_t)index];
+}
+
+const config_socket *link_choose_output(const job *task, doa_error *error) {
+    const doa_config *config = task->config;
+    return choose(config->outputs, config->output_count, task->asked.output, "output", error);
+}
+
+bool link_to_input(daemon_link *self, const job *task, doa_error *error) {
+    const doa_config *config = task->config;
+    self->daemon_side =
+        choose(config->inputs, config->input_count, task->asked.input, "input", error);
+    if (!self->daemon_side)
+        return false;
+    if (self->daemon_side->raw.array)
+        return error_set(error, ERROR_BAD_CONFIG,
+                         "%s is a raw input, and doactl sends frames with headers; add an input "
+                         "without \"raw\"",
+                         self->daemon_side->endpoint);
+    return open_link(self, &task->asked, SEND_QUEUE_MESSAGES, error);
+}
+
+bool link_to_output(daemon_link *self, const job *task, doa_error *error) {
+    self->daemon_side = link_choose_output(task, error);
+    return self->daemon_side && open_link(self, &task->asked, RECEIVE_QUEUE_MESSAGES, error);
+}
+
+bool link_keep_waiting(daemon_link *self, double limit_s, doa_error *error) {
+    const char *endpoint = net_endpoint(self->socket);
+    /* Where this side binds, the refused peer may be anybody. */
+    if (refused && self->daemon_side->bind)
+        return error_set(error, ERROR_SYSTEM, "the daemon at %s refused the connection", endpoint);
+    if (self->waiting_since_ns == 0)
+        self->waiting_since_ns = monotonic_ns();
+    double waited_s = 1e-9 * (double)(monotonic_ns() - self->waiting_since_ns);
+    if (limit_s > 0 && waited_s > limit_s)
+        return error_set(error, ERROR_SYSTEM, "no response from %s in %g s; is doad running?",
+                         endpoint, limit_s);
+    if (waited_s > QUIET_WAIT_S && !self->wait_noted) {
+        console_note("waiting for the daemon at %s", endpoint);
+        self->wait_noted = true;
+    }
+    return true;
+}
+
+void link_end_wait(daemon_link *self) {
+    self->waiting_since_ns = 0;
+}
+
+void link_close(daemon_link *self, int linger_ms) {
+    net_close(self->socket, linger_ms);
+    net_destroy(self->network);
+    self->socket = NULL;
+    self->network = NULL;
+}

@@ -1,0 +1,182 @@
+/* ZeroMQ borrows each message's buffer, and returns it once a connection has taken the message.
+ * That saves a copy, bounds the memory, and shows whether the daemon is there. */
+#include "ctl/sender.h"
+
+#include "core/buffer.h"
+#include "ctl/console.h"
+#include "ctl/ipc.h"
+#include "ctl/link.h"
+#include "proto/frames.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BUFFERS = 4, BUNDLE_BYTES = 256 << 10, FIRST_RESPONSE_S = 10, RETRY_US = 2000 };
+
+typedef struct {
+    work_buffer memory;
+    size_t used;
+    bool lent;
+    sem_t returned;
+    pthread_t lender;
+    bool refused; /* it came back during the send, so it went to nobody */
+} buffer;
+
+struct sender {
+    daemon_link link;
+    size_t bundle_bytes;
+    double limit_s, later_limit_s;
+    buffer buffers[BUFFERS];
+    size_t messages;
+};
+
+size_t sender_max_frame_bytes(const doa_config *config) {
+    return config->max_message_bytes - FRAME_HEADER_BYTES;
+}
+
+sender *sender_create(const job *task, bool endless, doa_error *error) {
+    sender *self = calloc(1, sizeof *self);
+    if (!self) {
+        error_no_memory(error);
+        return NULL;
+    }
+    size_t most_bytes = task->config->max_message_bytes;
+    self->bundle_bytes = most_bytes < BUNDLE_BYTES ? most_bytes : BUNDLE_BYTES;
+    self->limit_s = given_or(task->asked.timeout_s, endless ? 0 : FIRST_RESPONSE_S);
+    self->later_limit_s = given_or(task->asked.timeout_s, 0);
+    for (size_t i = 0; i < BUFFERS; i++)
+        sem_init(&self->buffers[i].returned, 0, 0);
+    if (link_to_input(&self->link, task, error))
+        return self;
+    sender_destroy(self);
+    return NULL;
+}
+
+static bool keep_waiting(sender *self, doa_error *error) {
+    error->code = ERROR_NONE;
+    return !console_interrupted() && link_keep_waiting(&self->link, self->limit_s, error);
+}
+
+static bool pause_and_retry(sender *self, doa_error *error) {
+    usleep(RETRY_US);
+    return keep_waiting(self, error);
+}
+
+/* A socket learns of its connections only while it is being called, as here. */
+static bool has_peer(const sender *self) {
+    zmq_pollitem_t item = {.socket = net_handle(self->link.socket), .events = ZMQ_POLLOUT};
+    return zmq_poll(&item, 1, 0) != 0;
+}
+
+static void give_back(void *bytes, void *hint) {
+    buffer *lent = hint;
+    (void)bytes;
+    lent->refused = pthread_equal(lent->lender, pthread_self());
+    sem_post(&lent->returned);
+}
+
+static bool await_return(sender *self, buffer *lent, doa_error *error) {
+    while (lent->lent) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += WAKE_PERIOD_MS * 1000000L;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        lent->lent = sem_timedwait(&lent->returned, &until) != 0;
+        has_peer(self);
+        if (lent->lent && !keep_waiting(self, error))
+            return false;
+    }
+    return true;
+}
+
+/* Empties the buffer if the socket takes it. A PUB with no subscriber only claims to. */
+static bool offer(sender *self, buffer *full, doa_error *error) {
+    zmq_msg_t message;
+    full->lender = pthread_self();
+    if (zmq_msg_init_data(&message, full->memory.data, full->used, give_back, full) != 0)
+        return error_no_memory(error);
+    int cause = zmq_msg_send(&message, net_handle(self->link.socket), ZMQ_DONTWAIT) < 0 ? errno : 0;
+    zmq_msg_close(&message);
+    full->lent = sem_trywait(&full->returned) != 0;
+    if (full->lent || !full->refused)
+        full->used = 0;
+    return cause == 0 || cause == EAGAIN || cause == EINTR ||
+           error_set(error, ERROR_SYSTEM, "cannot send: %s", zmq_strerror(cause));
+}
+
+/* Buffers also come back when the daemon refuses the connection, which leaves no peer. */
+static bool await_delivery(sender *self, doa_error *error) {
+    for (size_t i = 0; i < BUFFERS; i++)
+        if (!await_return(self, &self->buffers[i], error))
+            return false;
+    if (has_peer(self))
+        return true;
+    usleep(4 * WAKE_PERIOD_MS * 1000); /* for the notice that says why */
+    return error_set(error, ERROR_SYSTEM, "the daemon at %s ended the connection",
+                     net_endpoint(self->link.socket));
+}
+
+bool sender_flush(sender *self, doa_error *error) {
+    buffer *full = &self->buffers[self->messages % BUFFERS];
+    if (full->used == 0)
+        return true;
+    while (full->used > 0)
+        if (!offer(self, full, error) || (full->used > 0 && !pause_and_retry(self, error)))
+            return false;
+    if (self->messages++ == 0 && !await_delivery(self, error))
+        return false;
+    self->limit_s = self->later_limit_s;
+    link_end_wait(&self->link);
+    return true;
+}
+
+void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
+    size_t bytes = FRAME_HEADER_BYTES + frame_payload_bytes(frame);
+    if (self->buffers[self->messages % BUFFERS].used + bytes > self->bundle_bytes &&
+        !sender_flush(self, error))
+        return NULL;
+    buffer *open = &self->buffers[self->messages % BUFFERS];
+    if (!await_return(self, open, error) ||
+        !(work_reserve(&open->memory, open->used + bytes) || error_no_memory(error)))
+        return NULL;
+    uint8_t *header = (uint8_t *)open->memory.data + open->used;
+    frame_write_header(frame, header);
+    open->used += bytes;
+    return header + FRAME_HEADER_BYTES;
+}
+
+static bool await_reading(sender *self, int connection, doa_error *error) {
+    while (ipc_is_unread(connection))
+        if (!pause_and_retry(self, error))
+            return false;
+    return true;
+}
+
+bool sender_finish(sender *self, doa_error *error) {
+    if (!sender_flush(self, error) || !await_delivery(self, error))
+        return false;
+    int connection = ipc_hold(net_endpoint(self->link.socket));
+    bool read = await_reading(self, connection, error);
+    /* No message is queued any more, so this waits only for the tail of the last one. */
+    link_close(&self->link, read ? -1 : 0);
+    while (read && ipc_is_unread(connection) && !console_interrupted())
+        usleep(RETRY_US);
+    if (connection >= 0)
+        close(connection);
+    return read;
+}
+
+void sender_destroy(sender *self) {
+    if (!self)
+        return;
+    link_close(&self->link, 0);
+    for (size_t i = 0; i < BUFFERS; i++) {
+        free(self->buffers[i].memory.data);
+        sem_destroy(&self->buffers[i].returned);
+    }
+    free(self);
+}

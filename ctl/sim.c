@@ -1,0 +1,76 @@
+#include "ctl/compare.h"
+#include "ctl/direction.h"
+#include "ctl/pace.h"
+#include "ctl/sender.h"
+
+enum { DEFAULT_RATE_HZ = 10, DEFAULT_PERIOD_S = 10, DEFAULT_SNR_DB = 20 };
+
+static scene scene_at(const job *task, double time_s) {
+    const options *asked = &task->asked;
+    double way = (1 - cos(2 * M_PI * time_s / given_or(asked->period_s, DEFAULT_PERIOD_S))) / 2;
+    scene now = {.count = asked->source_count};
+    for (size_t i = 0; i < now.count; i++) {
+        doa_direction from = direction_on_scan(&task->array->settings, asked->sources[i].from);
+        doa_direction to = direction_on_scan(&task->array->settings, asked->sources[i].to);
+        now.directions[i] =
+            (doa_direction){from.azimuth_deg + way * (to.azimuth_deg - from.azimuth_deg),
+                            from.elevation_deg + way * (to.elevation_deg - from.elevation_deg)};
+        now.snr_db[i] = given_or(asked->sources[i].snr_db, DEFAULT_SNR_DB);
+    }
+    return now;
+}
+
+static int64_t wall_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* The scene's time follows the frames, not the clock, so that a seed repeats a run exactly. */
+static bool stream(const job *task, simulator *source, sender *out, comparison *table,
+                   doa_error *error) {
+    double rate_hz = given_or(task->asked.rate_hz, DEFAULT_RATE_HZ);
+    uint64_t frames = (uint64_t)given_or(task->asked.frames, 1e18);
+    pace clock = {0};
+    for (doa_frame frame = simulator_header(source); frame.sequence < frames; frame.sequence++) {
+        if (frame.sequence > 0 && !pace_wait(&clock, rate_hz > 0 ? 1 / rate_hz : 0))
+            break;
+        double time_s = (double)frame.sequence / (rate_hz > 0 ? rate_hz : DEFAULT_RATE_HZ);
+        scene now = scene_at(task, time_s);
+        frame.time_ns = wall_clock_ns();
+        void *samples = sender_add(out, &frame, error);
+        if (!samples)
+            return false;
+        simulator_execute(source, &now, frame.frequency_hz, samples);
+        if ((rate_hz > 0 || table) && !sender_flush(out, error))
+            return false;
+        if (!table)
+            console_progress(frame.sequence, (uint64_t)given_or(task->asked.frames, 0));
+        else if (!comparison_show(table, &frame, &now, time_s, error))
+            return false;
+    }
+    return sender_finish(out, error);
+}
+
+static bool stream_and_compare(const job *task, simulator *source, sender *out, doa_error *error) {
+    comparison table;
+    bool streamed =
+        comparison_open(&table, task, error) && stream(task, source, out, &table, error);
+    comparison_close(&table);
+    return streamed;
+}
+
+bool run_sim(const job *task, doa_error *error) {
+    if (task->asked.compare && task->asked.endpoint)
+        return error_set(error, ERROR_BAD_CONFIG,
+                         "--compare uses two sockets, so --endpoint cannot stand for them");
+    console_catch_interrupts();
+    simulator *source = simulator_create(task, sender_max_frame_bytes(task->config), error);
+    sender *out = source ? sender_create(task, isnan(task->asked.frames), error) : NULL;
+    bool streamed = out && (task->asked.compare ? stream_and_compare(task, source, out, error)
+                                                : stream(task, source, out, NULL, error));
+    console_end_progress();
+    sender_destroy(out);
+    simulator_destroy(source);
+    return streamed || error->code == ERROR_NONE;
+}
