@@ -95,11 +95,11 @@ static void sum_segments(backend *self, int elements, const subspace_input *in, 
     int segments = in->frame->segments;
     double *sums = self->buffers[SUMS].data;
     float *part = (float *)matrix;
+    bool own = !self->settings.library_solver && elements <= self->kernels->most_own_elements;
     for (int segment = 0; segment < segments; segment++) {
         const complex32 *samples = in->samples + (size_t)segment * elements * in->segment_length;
-        (elements <= self->kernels->most_own_elements
-             ? self->kernels->covariance
-             : library_covariance)(samples, elements, in->segment_length, matrix);
+        (own ? self->kernels->covariance : library_covariance)(samples, elements,
+                                                               in->segment_length, matrix);
         for (size_t i = 0; segments > 1 && i < parts; i++) {
             sums[i] = part[i] + (segment > 0 ? sums[i] : 0);
             part[i] = (float)sums[i];
@@ -148,13 +148,11 @@ static bool inspect(backend *self, const frame_batch *batch, int index, backend_
     }
     *view = (backend_view){in.covariance, signal, self->buffers[SPECTRUM].data, !signal->solved};
     if (!signal->solved) {
-        const float *values;
-        const complex32 *vectors;
-        if (!library_solve(signal, in.matrix, model->size, &self->buffers[SOLVER], &values,
-                           &vectors)) {
+        library_solution solution;
+        if (!library_solve(signal, in.matrix, model->size, &self->buffers[SOLVER], &solution)) {
             return error_no_memory(error);
         }
-        kernels->adopt(signal, model, values, vectors);
+        kernels->adopt(signal, model, solution.converged, solution.values, solution.vectors);
     }
     kernels->count(signal, model, &in, scratch);
     if (signal->count > 0) {

@@ -17,7 +17,7 @@ typedef struct {
     void (*weigh)(subspace *out, const array_model *model, const subspace_input *in);
     void (*solve)(subspace *out, const array_model *model, const subspace_input *in,
                   float *scratch);
-    void (*adopt)(subspace *out, const array_model *model, const float *values,
+    void (*adopt)(subspace *out, const array_model *model, bool converged, const float *values,
                   const complex32 *vectors);
     void (*count)(subspace *out, const array_model *model, const subspace_input *in,
                   float *scratch);

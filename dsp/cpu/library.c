@@ -21,7 +21,7 @@ void library_covariance(const complex32 *segment, int elements, int length, comp
 }
 
 bool library_solve(const subspace *weighed, const complex32 *matrix, int size, work_buffer *work,
-                   const float **values, const complex32 **vectors) {
+                   library_solution *out) {
     int entries = size * size;
     int complex_count = entries + 64 * size;
     int real_count = 2 * entries + 5 * size + 1;
@@ -36,13 +36,10 @@ bool library_solve(const subspace *weighed, const complex32 *matrix, int size, w
     for (int i = 0; i < entries; i++) {
         solved[i] = subspace_entry(weighed, matrix, size, i / size, i % size);
     }
-    if (LAPACKE_cheevd_work(LAPACK_COL_MAJOR, 'V', 'L', size, (lapack_complex_float *)solved, size,
-                            found, (lapack_complex_float *)(solved + entries), complex_count,
-                            found + size, real_count, (lapack_int *)(found + size + real_count),
-                            integer_count) != 0) {
-        memset(found, 0, sizeof(float) * size);
-    }
-    *values = found;
-    *vectors = solved;
+    lapack_int failure = LAPACKE_cheevd_work(
+        LAPACK_COL_MAJOR, 'V', 'L', size, (lapack_complex_float *)solved, size, found,
+        (lapack_complex_float *)(solved + entries), complex_count, found + size, real_count,
+        (lapack_int *)(found + size + real_count), integer_count);
+    *out = (library_solution){failure == 0, found, solved};
     return true;
 }

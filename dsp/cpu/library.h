@@ -10,9 +10,15 @@ void library_hold_to_one_thread(void);
 
 void library_covariance(const complex32 *segment, int elements, int length, complex32 *matrix);
 
-/* Points to all eigenpairs of the weighted matrix, in ascending order, in `work`. Returns false
- * when out of memory. Should LAPACK not converge, the eigenvalues are all 0. */
+/* All eigenpairs, in ascending order. */
+typedef struct {
+    bool converged;
+    const float *values;
+    const complex32 *vectors;
+} library_solution;
+
+/* Solves the weighted matrix in `work`. Returns false when out of memory. */
 bool library_solve(const subspace *weighed, const complex32 *matrix, int size, work_buffer *work,
-                   const float **values, const complex32 **vectors);
+                   library_solution *out);
 
 #endif

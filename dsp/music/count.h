@@ -27,7 +27,9 @@ TEAM bool clears_noise_edge(const subspace *self, const array_model *model, int 
     float looks = (all_looks - (float)(k - 1)) / model->overlap;
     float freedom = (float)(self->live - k) * (all_looks - (float)k) / model->overlap;
     float value = self->values[k - 1];
-    float ratio = value / noise_under(self, model, k, snapshots);
+    float tail = subspace_tail(self, k);
+    float ratio =
+        value / noise_under(self, model, k, snapshots) * tail / (tail + ROUNDING_SHARE / 2);
     if (!(ratio > 1 + LEAST_EXCESS) || value < ROUNDING_SHARE) {
         return false;
     }

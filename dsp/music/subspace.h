@@ -107,11 +107,12 @@ TEAM float subspace_tail(const subspace *self, int count) {
 }
 
 /* Takes the leading pairs from a library's whole decomposition, which is in ascending order. The
- * library reads our rows as columns, so it has solved the conjugate matrix. */
-TEAM void subspace_adopt(subspace *self, const array_model *model, const float *values,
-                         const complex32 *vectors) {
+ * library reads our rows as columns, so it has solved the conjugate matrix. Should even the library
+ * not converge, the frame has no subspace. */
+TEAM void subspace_adopt(subspace *self, const array_model *model, bool converged,
+                         const float *values, const complex32 *vectors) {
     int size = model->size;
-    int known = subspace_wanted(self, model);
+    int known = converged ? max_int(subspace_wanted(self, model), 0) : 0;
     for (int k = 0; k < known; k++) {
         const complex32 *from = vectors + (size_t)(size - 1 - k) * size;
         float *to = subspace_vector(self, model, k);
@@ -124,12 +125,12 @@ TEAM void subspace_adopt(subspace *self, const array_model *model, const float *
         self->values[k] = values[size - 1 - k];
     }
     float rest = 0;
-    FOR_EACH(k, size - max_int(known, 0)) {
+    FOR_EACH(k, size - known) {
         rest += values[k];
     }
     rest = team_sum(rest);
     if (team_leads()) {
-        self->known = max_int(known, 0);
+        self->known = known;
         self->rest = rest;
         self->solved = true;
     }

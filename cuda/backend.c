@@ -1,0 +1,255 @@
+/* The CUDA back end. Each worker has its own stream, so one's copies overlap another's kernels, and
+ * within a batch the first frames travel while the last are still being unpacked. */
+#include "dsp/backend.h"
+
+#include "cuda/layout.h"
+#include "cuda/library.h"
+
+#include <stdio.h>
+
+enum {
+    SEND_BYTES = 512 << 10,    /* a copy sets off once this much is waiting */
+    FETCH_BYTES = 512 << 10,   /* a smaller batch is fetched by a kernel */
+    MOST_DIRECT_FINDINGS = 64, /* up to this many frames' findings go straight to the host */
+};
+
+struct backend {
+    backend_settings settings;
+    cudaStream_t stream;
+    size_t shared_bytes;
+    array_model *models;
+    cuda_buffer tables;
+    cuda_library library;
+    batch_layout layout;
+    size_t sent_bytes; /* of the batch's values */
+    bool resident;
+    int listed_count;
+    work_buffer inspected;
+};
+
+static bool probe(uint32_t device, char *description, size_t capacity, doa_error *error) {
+    int count = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess) {
+        return error_set(error, ERROR_SYSTEM, "CUDA finds no GPU (%s)", cudaGetErrorString(status));
+    }
+    if (device >= (uint32_t)count) {
+        return error_set(error, ERROR_SYSTEM, "`device` is %u, and CUDA finds %d", device, count);
+    }
+    struct cudaDeviceProp properties;
+    size_t shared_bytes;
+    if (!cuda_check(cudaSetDevice((int)device), "starting", error) ||
+        !cuda_check(cudaGetDeviceProperties(&properties, (int)device), "starting", error) ||
+        !cuda_check(subspace_prepare((int)device, &shared_bytes), "loading the kernels", error)) {
+        return false;
+    }
+    snprintf(description, capacity, "GPU %u, %s", device, properties.name);
+    return true;
+}
+
+static bool enter(const backend *self, doa_error *error) {
+    return cuda_check(cudaSetDevice((int)self->settings.device), "starting", error);
+}
+
+static void destroy(backend *self) {
+    doa_error ignored;
+    if (self == NULL) {
+        return;
+    }
+    enter(self, &ignored);
+    cuda_library_close(&self->library);
+    cuda_release(&self->layout.host);
+    cuda_release(&self->layout.device);
+    cuda_release(&self->tables);
+    if (self->stream != NULL) {
+        cudaStreamDestroy(self->stream);
+    }
+    free(self->inspected.data);
+    free(self->models);
+    free(self);
+}
+
+static bool uses_blas(const backend *self, const array_model *model) {
+    return self->settings.library_solver || model->elements > MOST_OWN_COVARIANCE_ELEMENTS;
+}
+
+static bool start(backend *self, doa_error *error) {
+    const backend_settings *settings = &self->settings;
+    bool started =
+        enter(self, error) &&
+        cuda_check(subspace_prepare((int)settings->device, &self->shared_bytes), "starting",
+                   error) &&
+        cuda_check(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking), "starting",
+                   error) &&
+        layout_models(&self->tables, self->models, settings->models, settings->array_count, error);
+    self->library.stream = self->stream;
+    for (size_t i = 0; started && i < settings->array_count; i++) {
+        started =
+            !uses_blas(self, &self->models[i]) || cuda_library_open_blas(&self->library, error);
+    }
+    return started;
+}
+
+static backend *create(const backend_settings *settings, doa_error *error) {
+    backend *self = calloc(1, sizeof *self);
+    if (self == NULL) {
+        error_no_memory(error);
+        return NULL;
+    }
+    self->settings = *settings;
+    self->layout.host.pinned = true;
+    self->models = calloc(settings->array_count, sizeof *self->models);
+    if ((self->models != NULL || error_no_memory(error)) && start(self, error)) {
+        return self;
+    }
+    destroy(self);
+    return NULL;
+}
+
+static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
+    self->sent_bytes = 0;
+    self->resident = false;
+    return enter(self, error) &&
+           layout_batch(&self->layout, batch, &self->models[batch->array_index], self->shared_bytes,
+                        error);
+}
+
+static bool copy(const backend *self, void *to, const void *from, size_t bytes, doa_error *error) {
+    return bytes == 0 ||
+           cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, self->stream),
+                      "copying a batch", error);
+}
+
+static bool send_values(backend *self, const frame_batch *batch, size_t least_bytes,
+                        doa_error *error) {
+    size_t from = self->sent_bytes;
+    size_t bytes = sizeof(complex32) * batch_values(batch, &self->layout.work.model) - from;
+    if (bytes < least_bytes) {
+        return true;
+    }
+    self->sent_bytes += bytes;
+    return copy(self, (char *)self->layout.work.batch.values + from, (char *)batch->values + from,
+                bytes, error);
+}
+
+static bool send(backend *self, const frame_batch *batch, doa_error *error) {
+    return send_values(self, batch, SEND_BYTES, error);
+}
+
+static bool send_the_rest(backend *self, const frame_batch *batch, doa_error *error) {
+    batch_layout *layout = &self->layout;
+    size_t frames_bytes = (char *)batch->values - layout->host.data;
+    size_t bytes = frames_bytes + sizeof(complex32) * batch_values(batch, &layout->work.model);
+    bool whole = self->sent_bytes == 0 && bytes <= FETCH_BYTES;
+    self->resident = true;
+    if (!whole && !send_values(self, batch, 0, error)) {
+        return false;
+    }
+    launch_fetch(layout->device.data, layout->host.data, whole ? bytes : frames_bytes,
+                 self->stream);
+    return true;
+}
+
+static bool make_matrices(backend *self, const frame_batch *batch, doa_error *error) {
+    const device_batch *work = &self->layout.work;
+    size_t running_bytes = batch->running == NULL
+                               ? 0
+                               : 2 * sizeof(double) * work->model.elements * work->model.elements;
+    if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model)) {
+        launch_covariance(work, self->stream);
+    } else if (batch->kind == FRAME_SNAPSHOTS &&
+               !cuda_library_covariance(&self->library, work, error)) {
+        return false;
+    }
+    if (!copy(self, work->batch.running, batch->running, running_bytes, error)) {
+        return false;
+    }
+    launch_matrices(work, self->stream);
+    return copy(self, batch->running, work->batch.running, running_bytes, error);
+}
+
+/* Has the library solve the listed frames, then finds every frame's sources and waits for them. */
+static bool finish(backend *self, doa_error *error) {
+    batch_layout *layout = &self->layout;
+    device_batch work = layout->work;
+    bool direct = work.batch.frame_count <= MOST_DIRECT_FINDINGS;
+    work.findings = direct ? layout->findings : work.findings;
+    if (!cuda_library_solve(&self->library, &work, layout->listed, self->listed_count, error)) {
+        return false;
+    }
+    launch_scan(&work, self->stream);
+    launch_sources(&work, self->stream);
+    return cuda_check(cudaGetLastError(), "starting a batch", error) &&
+           copy(self, layout->findings.summaries, work.findings.summaries,
+                direct ? 0 : layout->findings_bytes, error) &&
+           cuda_check(cudaStreamSynchronize(self->stream), "running a batch", error);
+}
+
+static void list_for_library(backend *self, int frames, bool all) {
+    self->listed_count = 0;
+    for (int i = 0; i < frames; i++) {
+        if (all || self->layout.findings.summaries[i].source_count == FRAME_UNSOLVED) {
+            self->layout.listed[self->listed_count++] = i;
+        }
+    }
+}
+
+static bool run(backend *self, const frame_batch *batch, batch_findings *findings,
+                doa_error *error) {
+    device_batch *work = &self->layout.work;
+    work->batch.frame_count = batch->frame_count;
+    work->batch.segment_count = batch->segment_count;
+    *findings = self->layout.findings;
+    if (!enter(self, error) || !(self->resident || send_the_rest(self, batch, error)) ||
+        !make_matrices(self, batch, error)) {
+        return false;
+    }
+    bool by_library = self->settings.library_solver;
+    launch_subspace(work, !by_library, self->stream);
+    self->listed_count = 0;
+    if (!by_library && !finish(self, error)) {
+        return false;
+    }
+    list_for_library(self, batch->frame_count, by_library);
+    return self->listed_count == 0 || finish(self, error);
+}
+
+static bool inspect(backend *self, const frame_batch *batch, int frame, backend_view *view,
+                    doa_error *error) {
+    const device_batch *work = &self->layout.work;
+    const array_model *model = &work->model;
+    size_t record_bytes = subspace_bytes(model);
+    size_t matrix_bytes = sizeof(complex32) * model->elements * model->elements;
+    size_t spectrum_bytes = sizeof(float) * batch->most_cells;
+    if (!work_reserve(&self->inspected, record_bytes + matrix_bytes + spectrum_bytes)) {
+        return error_no_memory(error);
+    }
+    char *record = self->inspected.data;
+    complex32 *covariance = (complex32 *)(record + record_bytes);
+    float *spectrum = (float *)(record + record_bytes + matrix_bytes);
+    *view = (backend_view){covariance, record, spectrum, false};
+    for (int i = 0; i < self->listed_count; i++) {
+        view->by_library |= self->layout.listed[i] == frame;
+    }
+    return copy(self, record, subspace_at(work->subspaces, model, frame), record_bytes, error) &&
+           copy(self, covariance, (char *)work->covariances + frame * matrix_bytes, matrix_bytes,
+                error) &&
+           copy(self, spectrum, (char *)work->spectra + frame * spectrum_bytes, spectrum_bytes,
+                error) &&
+           cuda_check(cudaStreamSynchronize(self->stream), "reading a frame", error);
+}
+
+const backend_ops cuda_backend = {
+    .name = "cuda",
+    .most_workers = 4,
+    .batch_frames = 4096,
+    .batch_bytes = 48 << 20,
+    .working_bytes = 512 << 20,
+    .probe = probe,
+    .create = create,
+    .reserve = reserve,
+    .send = send,
+    .run = run,
+    .inspect = inspect,
+    .destroy = destroy,
+};

@@ -1,0 +1,81 @@
+/* The covariance of small arrays, whose matrices are too small for cuBLAS's tiles. A warp sums one
+ * 4 by 4 tile of the upper triangle, with the snapshots spread over its lanes. */
+#include "cuda/stages.h"
+#include "dsp/music/team.h"
+
+enum { TILE = 4, TILE_FLOATS = 2 * TILE * TILE, COVARIANCE_WARPS = 4 };
+static_assert(TILE_FLOATS == LANES, "each lane ends up with one float of the tile");
+
+/* Each step halves what a lane holds, so lane i is left with the warp's sum of sums[i]. */
+TEAM float sum_one_for_each_lane(float (&sums)[TILE_FLOATS]) {
+#pragma unroll
+    for (int half = LANES / 2; half > 0; half /= 2) {
+        bool upper = team_lane() & half;
+#pragma unroll
+        for (int i = 0; i < half; i++) {
+            float kept = upper ? sums[i + half] : sums[i];
+            float given = upper ? sums[i] : sums[i + half];
+            sums[i] = kept + __shfl_xor_sync(WHOLE_WARP, given, half);
+        }
+    }
+    return sums[0];
+}
+
+/* Two snapshots of each of four rows. Rows past the edge repeat the last one. */
+TEAM void load_rows(const float4 *pairs, int row_pairs, int first, int elements,
+                    float4 (&rows)[TILE]) {
+#pragma unroll
+    for (int r = 0; r < TILE; r++) {
+        rows[r] = __ldg(pairs + min(first + r, elements - 1) * row_pairs);
+    }
+}
+
+static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
+    covariance_kernel(const __grid_constant__ device_batch work, int side, int tiles) {
+    int job = blockIdx.x * COVARIANCE_WARPS + threadIdx.x / LANES;
+    int segment = job / tiles;
+    if (segment >= work.batch.segment_count) {
+        return;
+    }
+    int top = 0;
+    int left = job % tiles;
+    for (; left >= side; left -= side - top) {
+        top++;
+    }
+    int elements = work.model.elements;
+    int row_pairs = work.batch.segment_length / 2;
+    const float4 *pairs = (const float4 *)batch_segment(&work.batch, &work.model, segment);
+
+    float sums[TILE_FLOATS] = {};
+#pragma unroll 2
+    FOR_LANES(t, row_pairs) {
+        float4 rows[TILE];
+        float4 columns[TILE];
+        load_rows(pairs + t, row_pairs, top * TILE, elements, rows);
+        load_rows(pairs + t, row_pairs, left * TILE, elements, columns);
+#pragma unroll
+        for (int e = 0; e < TILE * TILE; e++) {
+            float4 a = rows[e / TILE];
+            float4 b = columns[e % TILE];
+            sums[2 * e] = sums[2 * e] + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+            sums[2 * e + 1] = sums[2 * e + 1] + a.y * b.x - a.x * b.y + a.w * b.z - a.z * b.w;
+        }
+    }
+    float sum = sum_one_for_each_lane(sums);
+
+    int part = team_lane() % 2;
+    int i = top * TILE + team_lane() / 2 / TILE;
+    int k = left * TILE + team_lane() / 2 % TILE;
+    float *matrix = (float *)(work.partials + (size_t)segment * elements * elements);
+    if (i <= k && k < elements) {
+        matrix[2 * (k * elements + i) + part] = part ? -sum : sum;
+        matrix[2 * (i * elements + k) + part] = sum;
+    }
+}
+
+void launch_covariance(const device_batch *work, cudaStream_t stream) {
+    int side = blocks_for(work->model.elements, TILE);
+    int tiles = side * (side + 1) / 2;
+    covariance_kernel<<<blocks_for((size_t)tiles * work->batch.segment_count, COVARIANCE_WARPS),
+                        COVARIANCE_WARPS * LANES, 0, stream>>>(*work, side, tiles);
+}

@@ -1,0 +1,44 @@
+/* Hands weighted matrices to cuSOLVER, and takes its eigenpairs back. */
+#include "cuda/stages.h"
+#include "dsp/music/count.h"
+
+enum { HANDOVER_THREADS = 128 };
+
+static __global__ void library_input_kernel(const __grid_constant__ device_batch work,
+                                            library_batch listed) {
+    int size = work.model.size;
+    size_t index = (size_t)blockIdx.x * HANDOVER_THREADS + threadIdx.x;
+    size_t place = index / (size * size);
+    int entry = index % (size * size);
+    if (place < (size_t)listed.count) {
+        int frame = listed.frames[place];
+        listed.matrices[index] =
+            subspace_entry(subspace_at(work.subspaces, &work.model, frame),
+                           input_of_frame(&work, frame).matrix, size, entry / size, entry % size);
+    }
+}
+
+static __global__ void library_output_kernel(const __grid_constant__ device_batch work,
+                                             library_batch listed) {
+    extern __shared__ float scratch[];
+    const array_model *model = &work.model;
+    size_t place = blockIdx.x;
+    subspace *signal = subspace_at(work.subspaces, model, listed.frames[place]);
+    subspace_input in = input_of_frame(&work, listed.frames[place]);
+    subspace_adopt(signal, model, listed.failures[place] == 0, listed.values + place * model->size,
+                   listed.matrices + place * model->size * model->size);
+    subspace_count(signal, model, &in, scratch);
+}
+
+void launch_library_input(const device_batch *work, const library_batch *listed,
+                          cudaStream_t stream) {
+    size_t entries = (size_t)listed->count * work->model.size * work->model.size;
+    library_input_kernel<<<blocks_for(entries, HANDOVER_THREADS), HANDOVER_THREADS, 0, stream>>>(
+        *work, *listed);
+}
+
+void launch_library_output(const device_batch *work, const library_batch *listed,
+                           cudaStream_t stream) {
+    size_t shared_bytes = sizeof(float) * whiteness_scratch_floats(&work->model);
+    library_output_kernel<<<listed->count, LANES, shared_bytes, stream>>>(*work, *listed);
+}

@@ -1,0 +1,102 @@
+#include "cuda/layout.h"
+
+static size_t lay_out_common(const cuda_buffer *memory, frame_batch *batch,
+                             const array_model *model, batch_findings *findings,
+                             size_t *findings_bytes) {
+    size_t frames = batch->frame_count;
+    size_t used = 0;
+    batch->frames = cuda_carve(memory, &used, sizeof(staged_frame) * frames);
+    batch->values = cuda_carve(memory, &used, sizeof(complex32) * batch_values(batch, model));
+    size_t before = used;
+    findings->summaries = cuda_carve(memory, &used, sizeof(frame_summary) * frames);
+    findings->sources = cuda_carve(memory, &used, sizeof(doa_source) * frames * model->max_sources);
+    *findings_bytes = used - before;
+    return used;
+}
+
+static size_t lay_out_host(batch_layout *self, frame_batch *batch, const array_model *model) {
+    size_t frames = batch->frame_count;
+    size_t used = lay_out_common(&self->host, batch, model, &self->findings, &self->findings_bytes);
+    self->findings.aliases =
+        cuda_carve(&self->host, &used, sizeof(doa_direction) * frames * MAX_ALIASES);
+    self->listed = cuda_carve(&self->host, &used, sizeof(int) * frames);
+    return used;
+}
+
+static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const array_model *model,
+                             size_t shared_bytes) {
+    const cuda_buffer *memory = &self->device;
+    device_batch *work = &self->work;
+    *work = (device_batch){.model = *model, .batch = *batch};
+    size_t used =
+        lay_out_common(memory, &work->batch, model, &work->findings, &self->findings_bytes);
+    /* Aliases are rare, so they go straight to the host rather than being copied for every frame.
+     */
+    work->findings.aliases = self->findings.aliases;
+
+    size_t frames = batch->frame_count;
+    size_t matrix_bytes = sizeof(complex32) * model->elements * model->elements;
+    work->partials = batch->kind == FRAME_COVARIANCE
+                         ? work->batch.values
+                         : cuda_carve(memory, &used, matrix_bytes * batch->segment_count);
+    work->sums = batch->segment_count == batch->frame_count
+                     ? work->partials
+                     : cuda_carve(memory, &used, matrix_bytes * frames);
+    work->covariances = work->sums;
+    if (batch->running != NULL) {
+        work->batch.running = cuda_carve(memory, &used, 2 * matrix_bytes);
+        work->covariances = cuda_carve(memory, &used, matrix_bytes * frames);
+    }
+    work->matrices = model_combines(model) ? cuda_carve(memory, &used, matrix_bytes * frames)
+                                           : work->covariances;
+    work->subspaces = cuda_carve(memory, &used, subspace_bytes(model) * frames);
+    if (subspace_workspace_bytes(model) > shared_bytes) {
+        work->workspaces = cuda_carve(memory, &used, subspace_workspace_bytes(model) * frames);
+    }
+    work->spectra = cuda_carve(memory, &used, sizeof(float) * batch->most_cells * frames);
+    work->minima = cuda_carve(memory, &used, sources_minima_bytes(batch->most_cells) * frames);
+    return used;
+}
+
+/* The first pass over each buffer only measures it. */
+bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *model,
+                  size_t shared_bytes, doa_error *error) {
+    if (!cuda_reserve(&self->host, lay_out_host(self, batch, model), error) ||
+        !cuda_reserve(&self->device, lay_out_device(self, batch, model, shared_bytes), error)) {
+        return false;
+    }
+    lay_out_host(self, batch, model);
+    lay_out_device(self, batch, model, shared_bytes);
+    return true;
+}
+
+static size_t lay_out_tables(const cuda_buffer *tables, array_model *copies,
+                             const array_model *const *models, size_t count) {
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = *models[i];
+        copies[i].positions = cuda_carve(tables, &used, sizeof(float) * 3 * copies[i].pitch);
+        copies[i].opposite = cuda_carve(tables, &used, sizeof(int) * copies[i].pitch);
+    }
+    return used;
+}
+
+static bool copy_table(const void *to, const void *from, size_t bytes, doa_error *error) {
+    return cuda_check(cudaMemcpy((void *)to, from, bytes, cudaMemcpyHostToDevice),
+                      "loading an array's geometry", error);
+}
+
+bool layout_models(cuda_buffer *tables, array_model *copies, const array_model *const *models,
+                   size_t count, doa_error *error) {
+    bool loaded = cuda_reserve(tables, lay_out_tables(tables, copies, models, count), error);
+    lay_out_tables(tables, copies, models, count);
+    for (size_t i = 0; loaded && i < count; i++) {
+        size_t pitch = copies[i].pitch;
+        loaded = copy_table(copies[i].positions, models[i]->positions, sizeof(float) * 3 * pitch,
+                            error) &&
+                 copy_table(copies[i].opposite, models[i]->opposite, sizeof(int) * pitch, error);
+    }
+    /* A copy from pageable memory may return before it lands, and our streams do not wait for it.
+     */
+    return loaded && cuda_check(cudaStreamSynchronize(NULL), "loading an array's geometry", error);
+}

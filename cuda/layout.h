@@ -1,0 +1,26 @@
+/* Where a batch lies, in pinned host memory and on the device. */
+#ifndef CUDA_LAYOUT_H
+#define CUDA_LAYOUT_H
+
+#include "cuda/memory.h"
+#include "cuda/stages.h"
+
+/* Both buffers begin with the frames, their values and the findings, at the same offsets. */
+typedef struct {
+    cuda_buffer host, device;
+    device_batch work;
+    batch_findings findings; /* in host memory */
+    size_t findings_bytes;   /* of the summaries and sources, which lie together */
+    int *listed;             /* in host memory: frames for the library */
+} batch_layout;
+
+/* Points the batch to host memory and `work` to the device's. The model's pointers are the
+ * device's. */
+bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *model,
+                  size_t shared_bytes, doa_error *error);
+
+/* Gives each model a copy whose tables are on the device. */
+bool layout_models(cuda_buffer *tables, array_model *copies, const array_model *const *models,
+                   size_t count, doa_error *error);
+
+#endif

@@ -1,0 +1,73 @@
+/* From each segment's covariance to the matrix that is solved, an entry to a thread. */
+#include "cuda/stages.h"
+#include "dsp/music/matrix.h"
+
+enum { MATRIX_THREADS = 128 };
+
+static __device__ size_t thread_index(void) {
+    return (size_t)blockIdx.x * MATRIX_THREADS + threadIdx.x;
+}
+
+static __global__ void sum_kernel(const __grid_constant__ device_batch work, int entries) {
+    size_t frame = thread_index() / entries;
+    if (frame >= (size_t)work.batch.frame_count) {
+        return;
+    }
+    const staged_frame *staged = &work.batch.frames[frame];
+    const complex32 *part =
+        work.partials + (size_t)staged->first_segment * entries + thread_index() % entries;
+    double re = 0;
+    double im = 0;
+#pragma unroll 16
+    for (int segment = 0; segment < staged->segments; segment++) {
+        complex32 entry = part[(size_t)segment * entries];
+        re += entry.re;
+        im += entry.im;
+    }
+    work.sums[thread_index()] = complex_of((float)re, (float)im);
+}
+
+/* A thread takes its entry through the frames in their order. */
+static __global__ void average_kernel(const __grid_constant__ device_batch work, int entries) {
+    if (thread_index() >= (size_t)entries) {
+        return;
+    }
+    double *kept = work.batch.running + 2 * thread_index();
+    double running[2] = {kept[0], kept[1]};
+    const staged_frame *__restrict__ frames = work.batch.frames;
+    const complex32 *__restrict__ sums = work.sums + thread_index();
+    complex32 *__restrict__ averaged = work.covariances + thread_index();
+#pragma unroll 8
+    for (size_t frame = 0; frame < (size_t)work.batch.frame_count; frame++) {
+        averaged[frame * entries] = matrix_average(frames + frame, sums[frame * entries], running);
+    }
+    kept[0] = running[0];
+    kept[1] = running[1];
+}
+
+static __global__ void combine_kernel(const __grid_constant__ device_batch work) {
+    int size = work.model.size;
+    size_t frame = thread_index() / (size * size);
+    int entry = thread_index() % (size * size);
+    if (frame < (size_t)work.batch.frame_count) {
+        work.matrices[thread_index()] = matrix_combined(
+            &work.model, input_of_frame(&work, frame).covariance, entry / size, entry % size);
+    }
+}
+
+void launch_matrices(const device_batch *work, cudaStream_t stream) {
+    size_t frames = work->batch.frame_count;
+    int entries = work->model.elements * work->model.elements;
+    if (work->sums != work->partials) {
+        sum_kernel<<<blocks_for(frames * entries, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(
+            *work, entries);
+    }
+    if (work->covariances != work->sums) {
+        average_kernel<<<blocks_for(entries, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(*work,
+                                                                                           entries);
+    }
+    if (work->matrices != work->covariances) {
+        size_t combined = frames * work->model.size * work->model.size;
+        combine_kernel<<<blocks_for(combined, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(*work);
+    }
+}

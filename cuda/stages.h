@@ -1,0 +1,81 @@
+/* The GPU's stages. Each launcher queues its kernels on the stream and returns at once. */
+#ifndef CUDA_STAGES_H
+#define CUDA_STAGES_H
+
+#include "dsp/music/record.h"
+
+#include <cuda_runtime_api.h>
+
+/* A batch with all its pointers in device memory, and the room for each stage's output. Where a
+ * stage has nothing to do, its output is its input. */
+typedef struct {
+    array_model model;
+    frame_batch batch;
+    complex32 *partials;    /* a covariance for each segment */
+    complex32 *sums;        /* one for each frame */
+    complex32 *covariances; /* after averaging */
+    complex32 *matrices;    /* after smoothing and forward-backward averaging */
+    void *subspaces;
+    char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
+    float *spectra;
+    void *minima;
+    batch_findings findings;
+} device_batch;
+
+/* Frames that the library solves. */
+typedef struct {
+    int count;
+    const int *frames;
+    complex32 *matrices; /* these become the eigenvectors */
+    float *values;
+    int *failures;
+} library_batch;
+
+/* In place of a source count: the frame waits for the library. */
+#define FRAME_UNSOLVED UINT32_MAX
+
+enum { MOST_OWN_COVARIANCE_ELEMENTS = 32 };
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* For a few frames, a kernel that reads host memory is done sooner than the copy engine starts. */
+void launch_fetch(void *to, const void *mapped, size_t bytes, cudaStream_t stream);
+void launch_covariance(const device_batch *work, cudaStream_t stream);
+/* From `partials` to `matrices`. */
+void launch_matrices(const device_batch *work, cudaStream_t stream);
+
+/* Lets the solver use all of the device's shared memory, and gives its size. */
+cudaError_t subspace_prepare(int device, size_t *shared_bytes);
+size_t subspace_workspace_bytes(const array_model *model);
+/* Weighs every frame, and with `solve` goes on to its subspace and its count. */
+void launch_subspace(const device_batch *work, bool solve, cudaStream_t stream);
+void launch_library_input(const device_batch *work, const library_batch *listed,
+                          cudaStream_t stream);
+void launch_library_output(const device_batch *work, const library_batch *listed,
+                           cudaStream_t stream);
+
+void launch_scan(const device_batch *work, cudaStream_t stream);
+size_t sources_minima_bytes(int cells);
+void launch_sources(const device_batch *work, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+PORTABLE int blocks_for(size_t items, int per_block) {
+    return (int)((items + per_block - 1) / per_block);
+}
+
+PORTABLE subspace_input input_of_frame(const device_batch *work, size_t frame) {
+    const array_model *model = &work->model;
+    const staged_frame *staged = &work->batch.frames[frame];
+    subspace_input in = {staged, batch_segment(&work->batch, model, staged->first_segment),
+                         work->batch.segment_length,
+                         work->covariances + frame * model->elements * model->elements,
+                         work->matrices + frame * model->size * model->size};
+    return in;
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* The GPU's team: a warp, with one float to a lane. See dsp/music/team.h. */
+#ifndef CUDA_WARP_CUH
+#define CUDA_WARP_CUH
+
+#define LANES 32
+#define TEAM_THREADS LANES
+#define TEAM static __device__ __forceinline__
+#define WHOLE_WARP 0xFFFFFFFFU
+
+typedef float lanes;
+
+TEAM int team_lane(void) {
+    return threadIdx.x % LANES;
+}
+
+TEAM void team_sync(void) {
+    __syncwarp();
+}
+
+/* A butterfly leaves the same bits in every lane, so the lanes branch alike on the result. */
+TEAM float team_sum(float value) {
+    for (int distance = LANES / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
+    }
+    return value;
+}
+
+TEAM float team_max(float value) {
+    for (int distance = LANES / 2; distance > 0; distance /= 2) {
+        value = fmaxf(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+    }
+    return value;
+}
+
+TEAM void team_lowest(float *value, int *index) {
+    for (int distance = LANES / 2; distance > 0; distance /= 2) {
+        float other_value = __shfl_xor_sync(WHOLE_WARP, *value, distance);
+        int other_index = __shfl_xor_sync(WHOLE_WARP, *index, distance);
+        if (other_value < *value || (other_value == *value && other_index < *index)) {
+            *value = other_value;
+            *index = other_index;
+        }
+    }
+}
+
+TEAM int team_claim(int *counter) {
+    return atomicAdd(counter, 1);
+}
+
+TEAM float reciprocal_root(float value) {
+    return rsqrtf(value);
+}
+
+TEAM lanes lanes_of(float value) {
+    return value;
+}
+
+TEAM float lanes_first(lanes value) {
+    return value;
+}
+
+TEAM lanes lanes_load(const float *from) {
+    return *from;
+}
+
+TEAM void lanes_store(float *to, lanes value) {
+    *to = value;
+}
+
+TEAM float lanes_sum(lanes value) {
+    return team_sum(value);
+}
+
+TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {
+    sincospif(2 * turns, sine, cosine);
+}
+
+#endif
