@@ -1,9 +1,9 @@
 #include "daemon/log.h"
 #include "daemon/service.h"
 #include "daemon/setup.h"
+#include "net/net.h"
 
 #include <getopt.h>
-#include <malloc.h>
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_USAGE };
 
@@ -37,13 +37,6 @@ static bool check(const char *path, doa_error *error) {
     return printed;
 }
 
-/* ZeroMQ allocates each message. By default a large one gets fresh pages from the kernel every
- * time, and faulting them in costs more than the copy into them. */
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
 static int bad_usage(const char *cause) {
     if (cause)
         log_line(LOG_ERR, "%s", cause);
@@ -66,7 +59,7 @@ int main(int argc, char **argv) {
     if (!path || optind < argc)
         return bad_usage("name one config file, with -c");
 
-    keep_freed_memory();
+    net_keep_freed_memory();
     doa_error error;
     if (check_only ? check(path, &error) : service_run(path, &error))
         return EXIT_DONE;

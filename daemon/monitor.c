@@ -34,7 +34,7 @@ static void log_change(const char *before, const report *now) {
     if (*now->problem)
         log_line(now->worker_hangs ? LOG_ERR : LOG_WARNING, "%s", now->problem);
     else
-        log_line(LOG_NOTICE, "answers flow again");
+        log_line(LOG_NOTICE, "no longer waiting");
 }
 
 static void diagnose(monitor *self) {

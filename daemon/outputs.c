@@ -1,6 +1,7 @@
 #include "daemon/outputs.h"
 
 #include "core/clock.h"
+#include "daemon/log.h"
 #include "daemon/mailbag.h"
 #include "daemon/units.h"
 
@@ -83,6 +84,8 @@ static bool wait_and_send(outputs *self, output *to, const letter *message) {
     }
     to->waiting_since_ns = NEVER;
     to->given_up = !sent;
+    if (!sent)
+        log_line(LOG_ERR, "gave up on the reader of %s", net_endpoint(to->socket));
     return sent;
 }
 

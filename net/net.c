@@ -3,6 +3,7 @@
 #include "core/clock.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,4 +142,9 @@ void net_destroy(net *self) {
     zmq_ctx_shutdown(self->context);
     pthread_join(self->watcher, NULL);
     release(self);
+}
+
+void net_keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }

@@ -24,6 +24,10 @@ typedef struct {
     const char *daemon_key;      /* public; NULL derives it from the daemon's secret key file */
 } net_client_keys;
 
+/* For a main that receives large messages. ZeroMQ allocates each one, by default on fresh pages,
+ * and faulting those in costs more than the copy into them. */
+void net_keep_freed_memory(void);
+
 /* `notice` may be NULL. */
 net *net_create(net_notice *notice, doa_error *error);
 /* Close the sockets first. Waits while they linger. */
