@@ -1,7 +1,8 @@
 # tests/test_*.c are cmocka programs; tests/blackbox/ drives the real programs with pytest.
 
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/test_*.c))
-PYTHON := PYTHONDONTWRITEBYTECODE=1 DOAD_BUILD=$(abspath $(BUILD)) tools/python
+PYTHON := PYTHONDONTWRITEBYTECODE=1 DOAD_BUILD=$(abspath $(BUILD)) DOAD_SANITIZE=$(SANITIZE) \
+	tools/python
 
 .PHONY: test test-programs test-unit test-blackbox test-gpu
 

@@ -17,7 +17,9 @@ import zmq
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DOAD_BUILD", ROOT / "build")).resolve()
+UNRELIABLE = BUILD / "unreliable"  # a doad whose GPU is unreliable_gpu.c
 BACKEND = os.environ.get("DOAD_BACKEND", "cpu")
+SANITIZED = bool(os.environ.get("DOAD_SANITIZE"))
 PATIENCE_S = 60  # only a failing test waits this long
 
 
@@ -99,6 +101,10 @@ class Peers:
             return False
         return True
 
+    def close_sockets(self):
+        while self.sockets:
+            self.sockets.pop().close()
+
     def close(self):
         self.context.destroy(linger=0)
 
@@ -107,7 +113,9 @@ class Daemon:
     """A running doad, with HTTP. Unless `settings` names others, it has a pull input that `sender`
     feeds, and a push output that `reader` reads from its first use on."""
 
-    def __init__(self, folder, peers, *arrays, environment=None, launcher=(), **settings):
+    def __init__(
+        self, folder, peers, *arrays, environment=None, command=(BUILD / "doad",), **settings
+    ):
         self.folder, self.peers, self.arrays = folder, peers, arrays
         self.input, self.output = f"ipc://{folder}/in", f"ipc://{folder}/out"
         self.settings = {
@@ -121,8 +129,9 @@ class Daemon:
         self.notices.bind(str(folder / "notify"))
         variables = {**os.environ, "NOTIFY_SOCKET": str(folder / "notify"), **(environment or {})}
         with open(folder / "log", "w") as log:
-            command = [*launcher, BUILD / "doad", "-c", self.config]
-            self.process = subprocess.Popen(command, stderr=log, env=variables)
+            self.process = subprocess.Popen(
+                [*command, "-c", self.config], stderr=log, env=variables
+            )
         self.heard = queue.SimpleQueue()
         self.listener = threading.Thread(target=self._listen)
         self.listener.start()

@@ -39,9 +39,23 @@ def bundle(samples, sequences, **header):
     return b"".join(frame(samples, sequence, **header) for sequence in sequences)
 
 
+def binary_results(body):
+    """The sequence and the first azimuth of each result in a binary message."""
+    while body:
+        magic, length, sequence, _, header_bytes = struct.unpack_from("<4sIQHH", body)
+        assert magic == b"DOAR"
+        yield sequence, struct.unpack_from("<d", body, header_bytes)[0]
+        body = body[length:]
+
+
 def finds(answer, *azimuths_deg, within_deg=0.5):
     """Whether the answer holds these sources and no other."""
     if len(answer.get("sources", ())) != len(azimuths_deg) or "error" in answer:
         return False
     found = sorted(source["azimuth_deg"] for source in answer["sources"])
     return bool(np.all(np.abs(np.subtract(found, sorted(azimuths_deg))) <= within_deg))
+
+
+# What these do to unreliable_gpu.c.
+FAILING_FRAME = frame(ula_samples(0, snapshots=13))
+HANGING_FRAME = frame(ula_samples(0, snapshots=17))

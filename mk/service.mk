@@ -1,0 +1,26 @@
+# The daemon's load generator, its soak test, and the tests that need root.
+
+.PHONY: bench-load soak test-system
+SOAK_FRAMES ?= 10000000
+
+$(BUILD)/doad-load: $(call objects,bench/load/*.c) $(BUILD)/libdoad.a
+	$(LINK) -o $@ $(inputs) $(LDLIBS)
+
+# A copy of doad finds the plug-in that lies beside it.
+$(BUILD)/unreliable/libdoad-cuda.so: $(call objects,tests/blackbox/*.c) $(BUILD)/libdoad.a $(BUILD)/doad
+	install -D -t $(@D) $(BUILD)/doad
+	$(LINK) -shared -o $@ $(inputs) $(LDLIBS) -Wl,--exclude-libs,ALL
+
+test-programs test-blackbox test-system: $(BUILD)/doad-load $(BUILD)/unreliable/libdoad-cuda.so
+
+bench-load: all $(BUILD)/doad-load
+	$(BUILD)/doad-load $(LOAD_OPTIONS)
+
+soak: all
+	@tools/install-packages test
+	PYTHONPATH=tests/blackbox $(PYTHON) tests/soak.py $(SOAK_FRAMES)
+
+# Boots a systemd and makes network namespaces, both of its own.
+test-system: all
+	@tools/install-packages test system
+	PYTHONPATH=tests/blackbox $(PYTHON) -m pytest -q --tb=short -p no:cacheprovider tests/system

@@ -1,0 +1,27 @@
+"""A back end that fails or hangs gets the daemon restarted."""
+
+import pytest
+from rig import PATIENCE_S, UNRELIABLE, eventually
+from scenes import FAILING_FRAME, HANGING_FRAME, finds, frame, ula, ula_samples
+
+
+@pytest.fixture
+def daemon(start):
+    watchdog = {"WATCHDOG_USEC": "1000000"}
+    daemon = start(ula(), backend="cuda", command=[UNRELIABLE / "doad"], environment=watchdog)
+    assert finds(daemon.ask(frame(ula_samples(20))), 20)
+    return daemon
+
+
+def test_a_lost_gpu_answers_its_frames_and_exits_1(daemon):
+    assert "fell off the bus" in daemon.ask(FAILING_FRAME)["error"]
+    assert daemon.process.wait(PATIENCE_S) == 1 and "fell off the bus" in daemon.log()
+
+
+def test_a_hung_worker_fails_the_health_check_and_starves_the_watchdog(daemon):
+    daemon.sender.send(HANGING_FRAME)
+    eventually(lambda: daemon.get("/healthz")[0] == 503)
+    daemon.await_notice("STATUS=a worker")
+    assert daemon.await_notice("").startswith("STATUS="), "a second went by with no WATCHDOG=1"
+    daemon.process.kill()
+    daemon.process.wait()

@@ -1,0 +1,77 @@
+"""Streams with no headers, as GNU Radio's sinks send them."""
+
+import itertools
+import struct
+
+import pytest
+import zmq
+from rig import free_endpoint
+from scenes import finds, ula, ula_samples
+
+SNAPSHOT_BYTES = 5 * 8
+FRAME_BYTES = 100 * SNAPSHOT_BYTES
+
+
+def stream(*azimuths_deg):
+    """A frame's worth of interleaved samples from each direction in turn."""
+    return b"".join(ula_samples(az, elements=5, snapshots=100).T.tobytes() for az in azimuths_deg)
+
+
+@pytest.fixture
+def connect(start, peers):
+    def start_with_sink(socket="pull"):
+        endpoint = free_endpoint()
+        raw = {"array": "sdr", "sample_type": "cf32", "snapshots": 100}
+        inputs = [{"connect": endpoint, "socket": socket, "raw": raw}]
+        daemon = start(ula(5, name="sdr", id=3), inputs=inputs)
+        sink = peers.open(zmq.PUSH if socket == "pull" else zmq.XPUB, bind=endpoint)
+        if socket == "sub":
+            sink.recv()
+        return daemon, sink
+
+    return start_with_sink
+
+
+def test_a_pulled_stream_may_be_cut_anywhere_and_reloaded_anywhere(connect):
+    daemon, sink = connect()
+    azimuths = list(range(-50, 50, 5))
+    data, sent, answers = stream(*azimuths), 0, []
+    for turn, size in enumerate(itertools.cycle([1, 0, 37, 3 * FRAME_BYTES + 5, 2000])):
+        if len(answers) == len(azimuths):
+            break
+        sink.send(data[sent : sent + size])
+        sent = min(sent + size, len(data))
+        answers += daemon.answers(sent // FRAME_BYTES - len(answers))
+        if turn % 7 == 0:
+            daemon.reload()
+    assert [a["sequence"] for a in answers] == list(range(len(azimuths)))
+    assert all(finds(a, azimuth) for a, azimuth in zip(answers, azimuths, strict=True))
+
+
+def test_a_sender_that_restarts_mid_snapshot_does_not_shift_the_channels(connect, peers):
+    daemon, sink = connect()
+    sink.send(stream(10, 20)[: FRAME_BYTES + 16])
+    assert finds(daemon.answers(1)[0], 10)
+    endpoint = sink.last_endpoint
+    sink.close()
+    peers.open(zmq.PUSH, bind=endpoint).send(stream(-40))
+    lost, fresh = daemon.answers(2)
+    assert lost["code"] == "truncated" and finds(fresh, -40)
+
+
+def test_a_subscribed_stream_skips_keys_and_refuses_broken_snapshots(connect):
+    daemon, sink = connect("sub")
+    data = stream(25)
+    sink.send_multipart([b"k" * SNAPSHOT_BYTES, data[: 30 * SNAPSHOT_BYTES]])
+    sink.send(bytes(SNAPSHOT_BYTES + 8))
+    sink.send(data[30 * SNAPSHOT_BYTES :])
+    refusal, answer = daemon.answers(2)
+    assert "whole snapshots" in refusal["error"] and finds(answer, 25)
+
+
+@pytest.mark.parametrize("socket", ["pull", "sub"])
+def test_a_stream_with_tags_is_refused_by_name(connect, socket):
+    daemon, sink = connect(socket)
+    for offset in 0, 500:
+        sink.send(struct.pack("<HBQQ", 0x5FF0, 1, offset, 0) + stream(25))
+    assert all("pass_tags" in answer["error"] for answer in daemon.answers(2))
