@@ -176,7 +176,11 @@ static void repeated_and_close_eigenvalues(void **state) {
 static void the_library_takes_over_where_lanczos_does_not_converge(void **state) {
     (void)state;
     trial *t = trial_open(false, LINE ", 'sources': 32", 263);
-    assert_true(check_stages(t, sampled(t, THREE, 0), 100000000, 32));
+    double complex *noise = sampled(t, THREE, 0);
+    for (int i = 0; i < 263; i++) {
+        noise[i * 264] = 1; /* even floors, which are not levelled */
+    }
+    assert_true(check_stages(t, noise, 100000000, 32));
 }
 
 int main(void) {
