@@ -20,10 +20,11 @@ bool finish_peer_key(config_reader *reader, const cJSON *json, void *owner) {
 }
 
 bool finish_secret_key_file(config_reader *reader, const cJSON *json, void *owner) {
-    /* A path can be valid Z85 too, but seldom has the signs that nearly every key has. */
-    if (is_key(json->valuestring) && strpbrk(json->valuestring, ":+=^!*?&<>()[]{}@%$#"))
+    /* A relative path can be valid Z85 too, but seldom has the signs that nearly every key has. */
+    const char *path = json->valuestring;
+    if (path[0] != '/' && is_key(path) && strpbrk(path, ":+=^!*?&<>()[]{}@%$#"))
         return reader_fail(reader, NULL, "must be the path of a file, not the key itself");
     config_curve *curve = &((config_socket *)owner)->curve;
-    curve->secret_key_file = reader_absolute_path(reader, json->valuestring);
+    curve->secret_key_file = reader_absolute_path(reader, path);
     return curve->secret_key_file;
 }

@@ -1,5 +1,6 @@
 #include "config/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,16 +19,28 @@ static cJSON *fail_at(const char *text, const char *place, const char *cause, do
     return NULL;
 }
 
-static const char *find_nul(const char *text, size_t bytes) {
-    const char *nul = memchr(text, '\0', bytes);
-    return nul ? nul : memmem(text, bytes, "\\u0000", strlen("\\u0000"));
+static bool is_code_point(const char *digits, const char *end) {
+    for (int i = 0; i < 4; i++)
+        if (digits + i >= end || !isxdigit((unsigned char)digits[i]))
+            return false;
+    return memcmp(digits, "0000", 4) != 0;
+}
+
+/* cJSON reads a malformed \u as NUL, which silently cuts its string short. */
+static const char *find_bad_escape(const char *text, const char *end) {
+    for (; end - text >= 2; text += *text == '\\' ? 2 : 1)
+        if (text[0] == '\\' && text[1] == 'u' && !is_code_point(text + 2, end))
+            return text;
+    return NULL;
 }
 
 cJSON *config_json_parse(const char *text, size_t bytes, doa_error *error) {
-    /* cJSON would cut a string short there. */
-    const char *end = find_nul(text, bytes);
+    const char *end = memchr(text, '\0', bytes);
     if (end)
-        return fail_at(text, end, "a NUL character; save the file as UTF-8 text", error);
+        return fail_at(text, end, "a NUL byte; save the file as UTF-8 text", error);
+    end = find_bad_escape(text, text + bytes);
+    if (end)
+        return fail_at(text, end, "\\u needs four hex digits, and not 0000", error);
 
     end = text;
     errno = 0;

@@ -152,10 +152,7 @@ static bool read_range(config_reader *reader, const config_key *key, const cJSON
     if (!is_in_range(key, from) || !is_in_range(key, to))
         return expect(reader, key, "[from, to] or one fixed angle, in degrees");
     *(angle_range *)key_field(key, owner) = (angle_range){from->valuedouble, to->valuedouble};
-    double width_deg = to->valuedouble - from->valuedouble;
-    if (width_deg < 0)
-        return reader_fail(reader, NULL, "must run from the lower angle to the higher");
-    return width_deg <= 360 || reader_fail(reader, NULL, "must span at most 360 degrees");
+    return true;
 }
 
 static void print_range(config_printer *printer, const config_key *key, const void *owner) {
@@ -169,10 +166,10 @@ static void print_range(config_printer *printer, const config_key *key, const vo
 static bool read_subarray(config_reader *reader, const config_key *key, const cJSON *json,
                           void *owner) {
     config_array *array = owner;
-    if (array->geometry.type != GEOMETRY_ULA && array->geometry.type != GEOMETRY_URA)
-        return reader_fail(reader, NULL, "needs a ula or a ura, whose subarrays are all alike");
+    config_shape type = array->geometry.type;
     array->settings.smoothing_rows = 1;
-    if (array->geometry.type == GEOMETRY_ULA)
+    /* Other geometries take either form, so that `settings_complete` can say why they fail. */
+    if (type == GEOMETRY_ULA || (type != GEOMETRY_URA && !cJSON_IsArray(json)))
         return read_integer(reader, key, json, owner);
 
     if (!is_tuple(json, 2) || !is_whole_in_range(key, json->child) ||
