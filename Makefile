@@ -4,6 +4,7 @@
 # make test-gpu  each kernel against the reference; needs a GPU
 # make test-system  under a real systemd and across network namespaces; needs root
 # make soak      ten million good and bad frames, with reloads and reconnects
+# make fuzz      libFuzzer on each parser, for a minute or as FUZZ_OPTIONS say
 # make lint      the formatters' and linters' checks; `make format` mends the former
 # make install   honours DESTDIR, PREFIX and SYSCONFDIR
 #
@@ -63,7 +64,7 @@ $(BUILD)/obj:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/lint.mk mk/install.mk mk/service.mk
+include mk/cuda.mk mk/test.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .SECONDARY:

@@ -1,0 +1,110 @@
+"""Writes each fuzzer's first inputs, and its dictionary, into the given folder."""
+
+import io
+import json
+import re
+import struct
+import sys
+import wave
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+CUT = b"|cut|"
+
+
+def header(kind, sample_type, array_id, channels, snapshots):
+    fields = (b"DOAF", 1, kind, sample_type, 0, array_id, channels, snapshots, 0, 1, 2, 3e8, 1e6, 3)
+    return struct.pack("<4s4B4IQqddQ", *fields)
+
+
+def frame(kind, sample_type, payload_bytes):
+    return header(kind, sample_type, 0, 2, 3) + bytes(payload_bytes)
+
+
+def frames():
+    snapshots, covariance, integers = frame(0, 0, 48), frame(1, 1, 64), frame(0, 3, 12)
+    return [snapshots, covariance + integers, integers[:64] + CUT + integers[64:] + CUT + integers]
+
+
+def scenes():
+    """For each array of engine.c: a source in noise, as snapshots and as their covariance."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4, 6, 2)) @ [1, 1j] + 9 * np.outer([1, 1j, -1, -1j], rng.normal(size=6))
+    forms = [(0, 0, x.astype("<c8")), (1, 1, x @ x.conj().T), (0, 3, x.view(float).astype("i1"))]
+    return [
+        2 * (header(kind, sample_type, array_id, 4, 6) + values.tobytes())
+        for kind, sample_type, values in forms
+        for array_id in range(4)
+    ]
+
+
+def configs():
+    square = {"type": "custom", "positions_m": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0.5]]}
+    wired = {"channels": [3, 2, 1, 0], "calibration": "file"}
+    curve = {"secret_key_file": "key", "peer_keys": ["0123456789" * 4]}
+    full = {
+        "arrays": [
+            {"id": 1, "frequency_hz": 1e8, "geometry": square, **wired},
+            {"id": 2, "geometry": square, "calibration": {"phase_deg": [0, 1, 2, 3]}},
+        ],
+        "inputs": [{"connect": "ipc://in", "raw": {"array": "array1", "snapshots": 8}}],
+        "outputs": [{"bind": "tcp://*:1", "curve": curve}],
+        "http": {"listen": "[::1]:2"},
+    }
+    return [json.dumps(full).encode(), *(p.read_bytes() for p in ROOT.glob("config/**/*.json"))]
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def wav():
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((3, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(48))
+    return file.getvalue()
+
+
+def heimdall():
+    header = bytearray(1024)
+    fields = {0: 0x2BF7B95A, 28: 3, 40: 10**8, 56: 10**6, 64: 4, 100: 32, 236: 1, 240: 1}
+    for offset, value in fields.items():
+        struct.pack_into("<I", header, offset, value)
+    return bytes(header) + bytes(96)
+
+
+def sigmf(channels):
+    about = {"core:datatype": "ci16_le", "core:num_channels": channels, "core:sample_rate": 4}
+    about |= {"core:offset": 0, "core:trailing_bytes": 0}
+    first = {"core:sample_start": 0, "core:frequency": 1e9, "core:header_bytes": 0}
+    second = {"core:sample_start": 4, "core:datetime": "2020-01-02T03:04:05.6Z"}
+    return json.dumps({"global": about, "captures": [first, second]}).encode() + CUT + bytes(96)
+
+
+def recordings():
+    """Each starts with the three bytes that recording.c reads: format, cut and snapshots."""
+    x = np.arange(24).reshape(2, 3, 4)
+    arrays = [x.astype("<c8"), x[0].astype(">c16"), np.asfortranarray(x, "<c8"), x.astype("<i2")]
+    collection = json.dumps({"collection": {"core:streams": [{"name": "a"}, ["a", "hash"]]}})
+    files = [(0, npy(array)) for array in arrays]
+    files += [(1, npy(x[:, :, :3].astype("<c8"))), (2, wav()), (3, heimdall() * 2), (4, sigmf(3))]
+    files += [(5, sigmf(1) + CUT + collection.encode())]
+    return [bytes([form, cut, 2]) + file for form, file in files for cut in range(3)]
+
+
+def main(folder):
+    makers = {"frames": frames, "engine": scenes, "config": configs, "recording": recordings}
+    for name, make in makers.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(make()):
+            (folder / name / str(number)).write_bytes(seed)
+    words = sorted(set(re.findall(r'"[a-z0-9_]+"', (ROOT / "config/keys.c").read_text())))
+    (folder / "config.dict").write_text("".join(f"{json.dumps(word)}\n" for word in words))
+
+
+main(Path(sys.argv[1]))
