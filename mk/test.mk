@@ -1,6 +1,7 @@
 # tests/test_*.c are cmocka programs; tests/blackbox/ drives the real programs with pytest.
 
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/test_*.c))
+FAULTY_PROGRAMS := $(PROGRAMS:=-faulty)
 PYTHON := PYTHONDONTWRITEBYTECODE=1 DOAD_BUILD=$(abspath $(BUILD)) DOAD_SANITIZE=$(SANITIZE) \
 	tools/python
 
@@ -11,13 +12,13 @@ test:
 	@$(MAKE) $(IN_PARALLEL) test-programs
 	@$(MAKE) --no-print-directory -j1 test-unit test-blackbox
 
-test-programs: all $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS) $(FAULTY_PROGRAMS)
 
 test-unit: $(UNIT_TESTS)
 	@failed=; for test in $^; do $$test || failed="$$failed $$test"; done; \
 		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
-test-blackbox: all
+test-blackbox: all $(FAULTY_PROGRAMS)
 	$(PYTHON) -m pytest -q -p no:cacheprovider tests/blackbox
 
 test-gpu:
@@ -26,3 +27,11 @@ test-gpu:
 
 $(BUILD)/test_%: $(BUILD)/obj/tests/test_%.c.o $(call objects,tests/support/*.c) $(BUILD)/libdoad.a
 	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS) -lcmocka
+
+# The same programs with an allocator that fails on request.
+WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdup strndup free \
+	cJSON_ParseWithLengthOpts MHD_create_response_from_buffer
+$(BUILD)/doad-faulty: $(call objects,daemon/*.c)
+$(BUILD)/doactl-faulty: $(call objects,ctl/*.c)
+$(FAULTY_PROGRAMS): $(BUILD)/obj/tests/faults/allocations.c.o $(BUILD)/libdoad.a
+	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)

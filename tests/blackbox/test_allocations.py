@@ -1,0 +1,118 @@
+"""Fails each allocation in turn. The program has to say so or carry on, and leak nothing."""
+
+import contextlib
+import itertools
+import json
+import os
+import queue
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rig import Daemon, run, write_config
+from scenes import finds, frame, ula, ula_samples
+
+FAULTY = ["sh", "-c", 'exec "$0-faulty" "$@"']
+SAMPLES = ula_samples(20)
+
+
+def fail_in_turn(attempt):
+    """`attempt` takes an environment, and returns the exit status and stderr."""
+    for doomed in itertools.count(1):
+        status, log = attempt({"DOAD_FAIL_ALLOCATION": str(doomed)})
+        story = f"with allocation {doomed} failing, the status was {status}:\n{log}"
+        report = re.search(r"allocations: (\d+), leaked: 0\n\Z", log)
+        assert report, story
+        if int(report[1]) < doomed:
+            assert status == 0 and doomed > 10, story
+            return
+        # The SigMF reader takes any failure of cJSON for bad text.
+        excuse = {0: "", 1: "memory", 2: "sigmf-meta is not valid JSON"}
+        assert status in excuse and excuse[status] in log, story
+
+
+def fail_command_in_turn(program, *arguments, **variables):
+    expected = run(program, *arguments).stdout
+
+    def attempt(environment):
+        result = run(f"{program}-faulty", *arguments, env=os.environ | variables | environment)
+        assert result.returncode != 0 or result.stdout == expected, environment
+        return result.returncode, result.stderr
+
+    fail_in_turn(attempt)
+
+
+def test_loading_a_config(tmp_path):
+    (tmp_path / "phases.json").write_text(json.dumps({"phase_deg": [0, 5]}))
+    path = write_config(
+        tmp_path / "doad.json",
+        ula(2, channels=[1, 0], calibration="phases.json"),
+        inputs=[{"bind": "ipc://@doad", "raw": {"array": "array0", "snapshots": 8}}],
+    )
+    fail_command_in_turn("doad", "-c", path, "--check")
+
+
+def estimate_in_turn(folder, *arguments):
+    path = write_config(folder / "doad.json", ula(averaging=0.5), threads=2)
+    fail_command_in_turn("doactl", "estimate", "-c", path, *arguments, DOAD_SPARE_PARSING="1")
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_estimating_from_npy(tmp_path, order):
+    np.save(tmp_path / "scene.npy", np.array([SAMPLES, SAMPLES], order=order))
+    estimate_in_turn(tmp_path, tmp_path / "scene.npy")
+
+
+def test_estimating_from_sigmf(tmp_path):
+    about = {"global": {"core:datatype": "cf32_le", "core:num_channels": 8}}
+    (tmp_path / "scene.sigmf-meta").write_text(json.dumps(about))
+    (tmp_path / "scene.sigmf-data").write_bytes(SAMPLES.T.tobytes())
+    estimate_in_turn(tmp_path, "--snapshots", 32, tmp_path / "scene.sigmf-meta")
+
+
+def becomes_ready(daemon):
+    """False where it exits instead."""
+    while daemon.process.poll() is None:
+        with contextlib.suppress(queue.Empty):
+            if daemon.heard.get(timeout=0.02).startswith("READY=1"):
+                return True
+    return False
+
+
+def answers(daemon):
+    """A frame may get an error for want of memory, but the next one then gets its result."""
+    answer = daemon.ask(frame(SAMPLES))
+    return finds(daemon.ask(frame(SAMPLES)) if answer.get("code") == "no_memory" else answer, 20)
+
+
+def serve(daemon):
+    if not becomes_ready(daemon):
+        return
+    assert answers(daemon)
+    # With no memory for a page, the daemon hangs up.
+    with contextlib.suppress(ConnectionError):
+        assert daemon.status()["backend"]
+    daemon.begin_reload(ula(name="renamed"))
+    if becomes_ready(daemon):
+        assert answers(daemon)
+        daemon.stop()
+
+
+def test_starting_serving_reloading_and_stopping(peers):
+    def attempt(environment):
+        with tempfile.TemporaryDirectory(prefix="doad") as folder:
+            environment |= {"DOAD_SPARE_PARSING": "1"}
+            daemon = Daemon(
+                Path(folder), peers, ula(), environment=environment, launcher=FAULTY, threads=2
+            )
+            try:
+                serve(daemon)
+                return daemon.process.returncode, daemon.log()
+            finally:
+                daemon.close()
+                while peers.sockets:
+                    peers.sockets.pop().close()
+
+    fail_in_turn(attempt)
