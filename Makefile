@@ -64,7 +64,7 @@ $(BUILD)/obj:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk
+include mk/cuda.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .SECONDARY:
