@@ -11,6 +11,7 @@ typedef struct {
     sample_file file;
     SNDFILE *sound;
     SF_INFO info;
+    sf_count_t raw_start; /* not 0 where the header is bypassed */
     uint64_t length;
     bool given;
 } audio_reader;
@@ -53,12 +54,18 @@ static void audio_close(reader *base) {
 static bool start_decoding(audio_reader *self, doa_error *error) {
     if (self->sound)
         sf_close(self->sound);
-    self->info = (SF_INFO){0};
+    if (self->raw_start == 0)
+        self->info = (SF_INFO){0};
     lseek(self->file.descriptor, 0, SEEK_SET);
     /* libsndfile closes the descriptor of a file that it refuses, whatever it is told. */
     self->sound = sf_open_fd(dup(self->file.descriptor), SFM_READ, &self->info, SF_TRUE);
-    return self->sound ||
-           error_set(error, ERROR_BAD_FILE, "cannot be read as audio: %s", sf_strerror(NULL));
+    if (!self->sound)
+        return error_set(error, ERROR_BAD_FILE, "cannot be read as audio: %s", sf_strerror(NULL));
+    if (self->raw_start != 0) {
+        sf_command(self->sound, SFC_SET_RAW_START_OFFSET, &self->raw_start, sizeof self->raw_start);
+        sf_seek(self->sound, 0, SEEK_SET);
+    }
+    return true;
 }
 
 static uint64_t decode_to_end(audio_reader *self) {
@@ -70,19 +77,31 @@ static uint64_t decode_to_end(audio_reader *self) {
     return length;
 }
 
-/* libsndfile trims a WAV header's claim to the file's size. A FLAC recorder that was cut off
- * states no length, and a FLAC file that states one must hold it. */
-static bool measure(audio_reader *self, doa_error *error) {
-    sf_count_t stated = self->info.frames;
-    self->length = (uint64_t)stated;
-    if ((self->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_FLAC)
-        return true;
-    if (stated == SF_COUNT_MAX)
-        self->length = decode_to_end(self);
-    else if (sf_seek(self->sound, stated - 1, SEEK_SET) < 0 || decode_to_end(self) == 0)
+/* For a recorder that was cut off before it could state the length. */
+static bool count_samples(audio_reader *self, doa_error *error) {
+    self->length = decode_to_end(self);
+    return start_decoding(self, error);
+}
+
+static bool measure_flac(audio_reader *self, doa_error *error) {
+    if (self->info.frames == SF_COUNT_MAX)
+        return count_samples(self, error);
+    if (sf_seek(self->sound, self->info.frames - 1, SEEK_SET) < 0 || decode_to_end(self) == 0)
         return error_set(error, ERROR_BAD_FILE, "is cut short of its %" PRIu64 " samples",
                          self->length);
     return start_decoding(self, error);
+}
+
+/* libsndfile trims a WAV header that claims too much, but believes one that claims nothing. */
+static bool measure(audio_reader *self, doa_error *error) {
+    self->length = (uint64_t)self->info.frames;
+    if ((self->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
+        return measure_flac(self, error);
+    if (self->length > 0)
+        return true;
+    self->raw_start = lseek(self->file.descriptor, 0, SEEK_CUR);
+    self->info.format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | (self->info.format & SF_FORMAT_SUBMASK);
+    return start_decoding(self, error) && count_samples(self, error);
 }
 
 reader *audio_open(const char *path, doa_error *error) {
