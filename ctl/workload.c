@@ -57,7 +57,7 @@ static void fill(workload *self, simulator *source, const options *asked) {
 }
 
 static size_t frames_to_fill(engine_room room, size_t frame_bytes) {
-    size_t frames = (room.bytes + frame_bytes - 1) / frame_bytes;
+    size_t frames = room.bytes / frame_bytes + 1;
     return frames < room.frames ? frames : room.frames;
 }
 
