@@ -1,0 +1,89 @@
+"""doactl from outside: what it sends, what it prints, and what it refuses."""
+
+import contextlib
+import os
+import pty
+import subprocess
+from types import SimpleNamespace
+
+import numpy as np
+import zmq
+from rig import BUILD, PATIENCE_S, free_endpoint, parse_json, run, write_config
+from scenes import HEADER
+
+FIELDS = "kind type layout array_id channels snapshots _ sequence time_ns frequency_hz rate_hz tag"
+NUMBERS = ["<f4", "<f8", "<i2", "i1", "u1", "<f4", "<i2", "<i4"]
+
+
+def unpack(message):
+    """Each frame's header fields, and its `samples` as (channels, snapshots)."""
+    at = 0
+    while at < len(message):
+        values = HEADER.unpack_from(message, at)[2:]
+        frame = SimpleNamespace(**dict(zip(FIELDS.split(), values, strict=True)))
+        length, parts = frame.channels if frame.kind else frame.snapshots, 1 + (frame.type < 5)
+        count = frame.channels * length * parts
+        numbers = np.frombuffer(message, NUMBERS[frame.type], count, at + HEADER.size)
+        at += HEADER.size + numbers.nbytes
+        flat = numbers.reshape(-1, parts) @ np.array([1, 1j][:parts])
+        frame.samples = flat.reshape(frame.channels, length, order="F" if frame.layout else "C")
+        yield frame
+
+
+@contextlib.contextmanager
+def running(*command, **options):
+    """A program in the background, which ends with the block at the latest."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    with subprocess.Popen(list(map(str, command)), **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def doactl_running(*arguments, **options):
+    return running(BUILD / "doactl", *arguments, **options)
+
+
+def output_of(command, config, *arguments):
+    """The JSON lines of a doactl command that succeeds."""
+    result = run("doactl", command, "-c", config, *arguments)
+    assert result.returncode == 0, result.stderr
+    return [parse_json(line) for line in result.stdout.splitlines()]
+
+
+def refusal_of(command, config, *arguments):
+    """The message of a doactl command that is given bad input."""
+    result = run("doactl", command, "-c", config, *arguments)
+    assert (result.returncode, result.stdout) == (2, ""), result
+    return result.stderr
+
+
+def frames_sent(peers, folder, array, command, *arguments, count=1):
+    """The frames that a doactl command sends, where there should be `count`."""
+    endpoint = free_endpoint()
+    sink = peers.open(zmq.PULL, bind=endpoint)
+    config = write_config(folder / "sink.json", array, inputs=[{"bind": endpoint}])
+    output_of(command, config, *arguments)
+    frames = []
+    while len(frames) < count or sink.poll(0):
+        frames += unpack(sink.recv())
+    assert [frame.sequence for frame in frames] == list(range(count))
+    return frames
+
+
+@contextlib.contextmanager
+def on_terminal(*arguments, stream="stdout"):
+    """Runs doactl, and gives a function that reads its terminal until a text has appeared."""
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", 0) as output, doactl_running(*arguments, **{stream: terminal}):
+        os.close(terminal)
+
+        def read_until(text):
+            shown = b""
+            while text.encode() not in shown:
+                assert zmq.select([output], [], [], PATIENCE_S)[0], shown
+                shown += output.read(65536)
+            return shown.decode(errors="replace")
+
+        yield read_until

@@ -1,0 +1,46 @@
+"""The example clients, and the demo."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+import zmq
+from clients import running
+from rig import BUILD, PATIENCE_S, ROOT, free_endpoint
+from scenes import finds, frame, ula, ula_samples
+
+
+def command_of(name, language):
+    python = [sys.executable, ROOT / "examples" / f"{name}.py"]
+    return python if language == "python" else [BUILD / f"example-{name}"]
+
+
+@pytest.mark.parametrize("language", ["c", "python"])
+def test_sender(start, language):
+    endpoint = free_endpoint()
+    daemon = start(ula(), inputs=[{"bind": endpoint}])
+    subprocess.run([*command_of("sender", language), endpoint], check=True, timeout=PATIENCE_S)
+    answers = daemon.answers(10)
+    assert [(a["sequence"], finds(a, 25)) for a in answers] == [(i, True) for i in range(10)]
+
+
+@pytest.mark.parametrize("language", ["c", "python"])
+def test_subscriber(start, language):
+    endpoint = free_endpoint()
+    daemon = start(ula(), outputs=[{"bind": endpoint}])
+    with running(*command_of("subscriber", language), endpoint) as subscriber:
+        for _ in range(10 * PATIENCE_S):
+            daemon.sender.send(b"")
+            if zmq.select([subscriber.stdout], [], [], 0.1)[0]:
+                break
+        assert subscriber.stdout.readline() == "error: the message is empty\n"
+        daemon.sender.send(frame(ula_samples(-33, snr_db=80), 7))
+        assert "frame 7: -33.00\n" in subscriber.stdout
+
+
+def test_the_demo_finds_every_source_and_stops():
+    command = [ROOT / "examples/demo/run", BUILD, "--rate", "100", "--period", "0.48"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=True)
+    summary = re.search(r"75 sources found, 0 missed, 0 extra. RMS error (\S+)", result.stdout)
+    assert summary and float(summary[1]) <= 0.3, result.stdout
