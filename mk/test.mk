@@ -10,7 +10,8 @@ PYTHON := PYTHONDONTWRITEBYTECODE=1 DOAD_BUILD=$(abspath $(BUILD)) DOAD_SANITIZE
 test:
 	@tools/install-packages build test
 	@$(MAKE) $(IN_PARALLEL) test-programs
-	@$(MAKE) --no-print-directory -j1 test-unit test-blackbox
+	@$(MAKE) --no-print-directory test-unit
+	@$(MAKE) --no-print-directory test-blackbox
 
 test-programs: all $(UNIT_TESTS) $(FAULTY_PROGRAMS)
 
@@ -19,7 +20,7 @@ test-unit: $(UNIT_TESTS)
 		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 test-blackbox: all $(FAULTY_PROGRAMS)
-	$(PYTHON) -m pytest -q -p no:cacheprovider tests/blackbox
+	$(PYTHON) -m pytest -q --tb=short -p no:cacheprovider tests/blackbox
 
 test-gpu:
 	@$(MAKE) $(IN_PARALLEL) CUDA=1 test-programs

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rig import Daemon, run, write_config
+from rig import BUILD, Daemon, run, write_config
 from scenes import finds, frame, ula, ula_samples
 
-FAULTY = ["sh", "-c", 'exec "$0-faulty" "$@"']
+FAULTY_DAEMON = [BUILD / "doad-faulty"]
 SAMPLES = ula_samples(20)
 
 
@@ -105,7 +105,12 @@ def test_starting_serving_reloading_and_stopping(peers):
         with tempfile.TemporaryDirectory(prefix="doad") as folder:
             environment |= {"DOAD_SPARE_PARSING": "1"}
             daemon = Daemon(
-                Path(folder), peers, ula(), environment=environment, launcher=FAULTY, threads=2
+                Path(folder),
+                peers,
+                ula(),
+                environment=environment,
+                command=FAULTY_DAEMON,
+                threads=2,
             )
             try:
                 serve(daemon)
