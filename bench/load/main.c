@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 static const char USAGE[] =
-    "Usage: doad-load [--backend auto|cuda|cpu] [--threads N] [--ipc] [--seconds S]\n"
+    "Usage: doad-load [--backend auto|cuda|cpu] [--threads N] [--max-message-bytes N]\n"
+    "                 [--ipc] [--seconds S]\n"
     "Starts the doad that lies beside this program, and floods it over loopback tcp or ipc.\n";
 
 enum { BUNDLE_BYTES = 1 << 20, SEND_QUEUE_BYTES = 16 << 20, ENDPOINT_BYTES = 128 };
@@ -25,7 +26,7 @@ static const double WARM_UP_S = 0.2, MAX_SECONDS = 60;
 
 typedef struct {
     const char *backend;
-    long threads; /* 0 leaves them to doad */
+    long threads, max_message_bytes; /* 0 leaves doad its default */
     bool ipc;
     double seconds;
 } options;
@@ -40,6 +41,7 @@ typedef struct {
 static const workload WORKLOADS[] = {
     {"snapshots, alone, JSON", FRAME_SNAPSHOTS, false, COUNT_JSON},
     {"snapshots, bundled, JSON", FRAME_SNAPSHOTS, true, COUNT_JSON},
+    {"covariances, alone, binary", FRAME_COVARIANCE, false, COUNT_BINARY},
     {"covariances, bundled, JSON", FRAME_COVARIANCE, true, COUNT_JSON},
     {"covariances, bundled, binary", FRAME_COVARIANCE, true, COUNT_BINARY},
 };
@@ -73,6 +75,8 @@ static void write_config(int file, const options *chosen, const workload *work, 
     dprintf(file, "{\"backend\": \"%s\", \"arrays\": [%s],", chosen->backend, SCENE_ARRAY);
     if (chosen->threads > 0)
         dprintf(file, "\"threads\": %ld,", chosen->threads);
+    if (chosen->max_message_bytes > 0)
+        dprintf(file, "\"max_message_bytes\": %ld,", chosen->max_message_bytes);
     dprintf(file, "\"inputs\": [{\"connect\": \"%s\"}],", from);
     dprintf(file,
             "\"outputs\": [{\"connect\": \"%s\", \"socket\": \"push\", \"encoding\": \"%s\"}]}", to,
@@ -158,6 +162,7 @@ static bool compare(const options *chosen, const workload *work, doa_error *erro
 static bool parse(int argc, char **argv, options *chosen) {
     static const struct option known[] = {{"backend", required_argument, NULL, 'b'},
                                           {"threads", required_argument, NULL, 't'},
+                                          {"max-message-bytes", required_argument, NULL, 'm'},
                                           {"seconds", required_argument, NULL, 's'},
                                           {"ipc", no_argument, NULL, 'i'},
                                           {0}};
@@ -166,6 +171,8 @@ static bool parse(int argc, char **argv, options *chosen) {
             chosen->backend = optarg;
         else if (option == 't')
             chosen->threads = strtol(optarg, NULL, 10);
+        else if (option == 'm')
+            chosen->max_message_bytes = strtol(optarg, NULL, 10);
         else if (option == 's')
             chosen->seconds = strtod(optarg, NULL);
         else if (option == 'i')
@@ -177,7 +184,7 @@ static bool parse(int argc, char **argv, options *chosen) {
 }
 
 int main(int argc, char **argv) {
-    options chosen = {.backend = "auto", .seconds = 1.5};
+    options chosen = {.backend = "auto", .seconds = 1};
     if (!parse(argc, argv, &chosen)) {
         fputs(USAGE, stderr);
         return 2;
