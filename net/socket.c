@@ -13,6 +13,8 @@ static const int ZMQ_TYPES[] = {
 
 /* A peer whose host has vanished is given up after half a minute of silence. */
 enum { KEEPALIVE_IDLE_S = 15, KEEPALIVE_INTERVAL_S = 5, KEEPALIVE_PROBES = 3 };
+/* A subscriber that takes no byte for this long is cut off, which frees its queue. */
+enum { STALLED_SUBSCRIBER_MS = 300000 };
 
 static bool set_number(net_socket *self, int option, int value) {
     return zmq_setsockopt(self->handle, option, &value, sizeof value) == 0;
@@ -42,6 +44,7 @@ static bool set_queue(net_socket *self) {
 
 static bool set_transport(net_socket *self) {
     return set_number(self, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
+           set_number(self, ZMQ_TCP_MAXRT, self->type == ZMQ_PUB ? STALLED_SUBSCRIBER_MS : 0) &&
            set_number(self, ZMQ_TCP_KEEPALIVE, true) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_S) &&
