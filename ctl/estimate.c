@@ -92,21 +92,13 @@ static size_t take(void *context, doa_answer *batch, engine_room room) {
     return count;
 }
 
-/* Bad samples spoil one frame. Any other fault in the first frame is one of the whole file. */
-static bool condemns_file(const estimation *self, const doa_error *fault) {
-    return self->answered + self->rejected == 0 &&
-           (fault->code != ERROR_BAD_SAMPLES || self->file.total == 1);
-}
-
 static void print_answer(estimation *self, const doa_answer *answer) {
-    if (answer->error.code == ERROR_NONE) {
+    if (answer->error.code == ERROR_NONE)
         self->answered++;
-    } else {
-        self->stopped |= condemns_file(self, &answer->error);
-        if (self->rejected++ == 0)
-            self->first_rejection = answer->error;
-    }
-    if (self->stopped)
+    else if (self->rejected++ == 0)
+        self->first_rejection = answer->error;
+    /* A file's only frame is the file, which is refused with nothing on stdout. */
+    if (self->rejected > 0 && self->file.total == 1)
         return;
     char line[ANSWER_JSON_MAX_BYTES + 1];
     size_t bytes = answer_write_json(answer, line);

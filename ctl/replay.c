@@ -2,7 +2,7 @@
 
 #include "ctl/console.h"
 #include "ctl/kraken.h"
-#include "dsp/unpack.h"
+#include "dsp/staging.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,7 +58,9 @@ bool replay_open(replay *self, const job *task, size_t max_frame_bytes, doa_erro
 static bool check_fit(const array_settings *array, const doa_frame *frame, doa_error *error) {
     array_plan *plan = plan_create(array);
     double frequency_hz;
-    bool fits = plan ? unpack_accepts(plan, frame, &frequency_hz, error) : error_no_memory(error);
+    search_grid grid;
+    bool fits =
+        plan ? staging_admit(plan, frame, &frequency_hz, &grid, error) : error_no_memory(error);
     plan_destroy(plan);
     if (error->code == ERROR_WRONG_CHANNELS && frame->snapshots == array->elements)
         error_set(error, ERROR_WRONG_CHANNELS,

@@ -2,7 +2,7 @@
 
 #include "ctl/direction.h"
 #include "ctl/random.h"
-#include "dsp/unpack.h"
+#include "dsp/staging.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +36,8 @@ static bool describe(simulator *self, const job *task, size_t max_frame_bytes, d
                          "--snapshots %u makes a frame of %zu bytes, above the limit of %zu",
                          header->snapshots, frame_payload_bytes(header), max_frame_bytes);
     double frequency_hz;
-    return unpack_accepts(self->plan, header, &frequency_hz, error);
+    search_grid grid;
+    return staging_admit(self->plan, header, &frequency_hz, &grid, error);
 }
 
 simulator *simulator_create(const job *task, size_t max_frame_bytes, doa_error *error) {

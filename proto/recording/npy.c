@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 32 << 20, SPAN_BYTES = 256 << 10 };
+enum { BLOCK_BYTES = 32 << 20, SPAN_BYTES = 256 << 10, NEAR_BYTES = 16 << 10 };
+enum { CACHE_LINE_BYTES = 64, LONG_RUN_BYTES = 512 };
 
 typedef struct {
     reader base;
@@ -15,9 +16,10 @@ typedef struct {
     uint64_t next_frame;
 
     /* In Fortran order a frame lies scattered over the whole file, a value in every run of
-     * `frames`. So each pass over the file gathers a block of frames. */
+     * `frames`. So each pass over the file keeps the part of each run that holds a block of frames.
+     */
     bool scattered;
-    uint8_t *block, *span;
+    uint8_t *block;
     uint64_t block_first, block_frames;
 } npy_reader;
 
@@ -35,40 +37,47 @@ static size_t block_capacity(const npy_reader *self) {
     return frames == 0 ? 1 : smaller(frames, self->header.frames);
 }
 
-/* Deals the runs in `span` out to the block's frames. */
-static void deal_runs(npy_reader *self, size_t first_run, size_t runs) {
-    const npy_header *header = &self->header;
-    size_t bytes = sample_bytes(self->shape.frame.type);
-    for (size_t run = 0; run < runs; run++) {
-        size_t row = (first_run + run) % header->rows, column = (first_run + run) / header->rows;
-        uint8_t *out = self->block + (row * header->columns + column) * bytes;
-        const uint8_t *in = self->span + run * header->frames * bytes;
-        for (size_t frame = 0; frame < self->block_frames; frame++)
-            memcpy(out + frame * frame_values(self) * bytes, in + frame * bytes, bytes);
-    }
+/* An odd number of cache lines, or a frame's values would all compete for one set of the cache. */
+static size_t run_pitch(const npy_reader *self) {
+    size_t bytes = block_capacity(self) * sample_bytes(self->shape.frame.type);
+    return bytes < LONG_RUN_BYTES ? bytes : ((bytes / CACHE_LINE_BYTES + 1) | 1) * CACHE_LINE_BYTES;
 }
 
-static bool gather_block(npy_reader *self, uint64_t first_frame, doa_error *error) {
+static bool load_block(npy_reader *self, uint64_t first_frame, doa_error *error) {
     const npy_header *header = &self->header;
-    size_t bytes = sample_bytes(self->shape.frame.type);
+    size_t bytes = sample_bytes(self->shape.frame.type), pitch = run_pitch(self);
     if (!self->block)
-        self->block = malloc(block_capacity(self) * frame_values(self) * bytes + SPAN_BYTES);
+        self->block = malloc(frame_values(self) * pitch + SPAN_BYTES);
     if (!self->block)
         return error_no_memory(error);
-    self->span = self->block + block_capacity(self) * frame_values(self) * bytes;
+    uint8_t *span = self->block + frame_values(self) * pitch;
     self->block_first = first_frame;
     self->block_frames = smaller(block_capacity(self), header->frames - first_frame);
 
-    size_t most_runs = 1 + (SPAN_BYTES / bytes - self->block_frames) / header->frames;
+    /* Where runs lie close together, one read spans several. */
+    size_t run_bytes = header->frames * bytes;
+    size_t most_runs = run_bytes < NEAR_BYTES ? SPAN_BYTES / run_bytes : 1;
     for (size_t run = 0; run < frame_values(self); run += most_runs) {
         size_t runs = smaller(most_runs, frame_values(self) - run);
         uint64_t skipped = (run * header->frames + first_frame) * stored_bytes(header->format);
         if (!sample_file_read(&self->file, header->data_offset + skipped,
-                              (runs - 1) * header->frames + self->block_frames, self->span, error))
+                              (runs - 1) * header->frames + self->block_frames, span, error))
             return false;
-        deal_runs(self, run, runs);
+        for (size_t i = 0; i < runs; i++)
+            memcpy(self->block + (run + i) * pitch, span + i * run_bytes,
+                   self->block_frames * bytes);
     }
     return true;
+}
+
+static inline void pick_values(const npy_reader *self, uint64_t frame, stretch_request request,
+                               size_t bytes) {
+    size_t rows = self->header.rows, pitch = run_pitch(self);
+    const uint8_t *in =
+        self->block + request.first * rows * pitch + (frame - self->block_first) * bytes;
+    for (size_t column = 0; column < request.count; column++)
+        for (size_t row = 0; row < rows; row++, in += pitch)
+            memcpy(request.out + (row * request.row_length + column) * bytes, in, bytes);
 }
 
 static bool npy_read(reader *base, stretch_request request, doa_error *error) {
@@ -79,10 +88,13 @@ static bool npy_read(reader *base, stretch_request request, doa_error *error) {
         return sample_file_read_stretch(&self->file, self->header.data_offset + skipped,
                                         &self->shape, request, error);
     }
-    if (frame - self->block_first >= self->block_frames && !gather_block(self, frame, error))
+    if (frame - self->block_first >= self->block_frames && !load_block(self, frame, error))
         return false;
-    size_t frame_bytes = frame_values(self) * sample_bytes(self->shape.frame.type);
-    stretch_copy(&self->shape, self->block + (frame - self->block_first) * frame_bytes, request);
+    /* The usual type gets a copy of the loop with a constant width. */
+    if (self->shape.frame.type == SAMPLE_CF32)
+        pick_values(self, frame, request, sample_bytes(SAMPLE_CF32));
+    else
+        pick_values(self, frame, request, sample_bytes(self->shape.frame.type));
     return true;
 }
 
