@@ -65,7 +65,8 @@ bool run_sim(const job *task, doa_error *error) {
         return error_set(error, ERROR_BAD_CONFIG,
                          "--compare uses two sockets, so --endpoint cannot stand for them");
     console_catch_interrupts();
-    simulator *source = simulator_create(task, sender_max_frame_bytes(task->config), error);
+    simulator *source = simulator_create(task, task->asked.source_count,
+                                         sender_max_frame_bytes(task->config), error);
     sender *out = source ? sender_create(task, isnan(task->asked.frames), error) : NULL;
     bool streamed = out && (task->asked.compare ? stream_and_compare(task, source, out, error)
                                                 : stream(task, source, out, NULL, error));

@@ -7,30 +7,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Signals are made a block at a time, so that they stay in the cache for every element. */
-enum { DEFAULT_SNAPSHOTS = 256, BLOCK = 1024 };
+enum { NARROW_SNAPSHOTS = 256, WIDE_SNAPSHOTS = 16384, MAX_LEAD_SNAPSHOTS = 1 << 24 };
+enum { WIDE_TAPS = 32, BLOCK = 1024 /* snapshots, which stay in the cache for all taps */ };
+
+/* The way from a source to an element: one factor for a narrowband signal, and else a filter. */
+typedef struct {
+    const float complex *signal;
+    size_t tap_count;
+    float complex taps[WIDE_TAPS];
+} path;
 
 struct simulator {
     const array_settings *array;
     array_plan *plan;
     doa_frame header;
     random_stream random;
-    float complex signals[MAX_SOURCES][BLOCK];
-    float complex steering[MAX_ELEMENTS][MAX_SOURCES];
+    size_t margin; /* how far each signal reaches before and behind the frame */
+    float complex *signals;
 };
 
 static bool describe(simulator *self, const job *task, size_t max_frame_bytes, doa_error *error) {
     doa_frame *header = &self->header;
+    double carrier_hz = given_or(task->asked.frequency_hz, self->array->frequency_hz);
+    double rate_hz = given_or(task->asked.sample_rate_hz, 0);
     *header = (doa_frame){
-        .type = SAMPLE_CF32,
+        .type = carrier_hz > 0 ? SAMPLE_CF32 : SAMPLE_F32,
         .array_id = task->array->id,
         .channels = self->plan->least_channels,
-        .snapshots = (uint32_t)given_or(task->asked.snapshots, DEFAULT_SNAPSHOTS),
-        .frequency_hz = given_or(task->asked.frequency_hz, self->array->frequency_hz),
+        .snapshots = (uint32_t)given_or(task->asked.snapshots,
+                                        rate_hz > 0 ? WIDE_SNAPSHOTS : NARROW_SNAPSHOTS),
+        .frequency_hz = carrier_hz,
+        .sample_rate_hz = rate_hz,
     };
-    if (header->frequency_hz == 0)
+    if (carrier_hz == 0 && rate_hz == 0)
         return error_set(error, ERROR_BAD_CONFIG,
-                         "the array has no frequency_hz, so give one with --frequency");
+                         "the array has no frequency_hz, so give --frequency, or --sample-rate for "
+                         "real samples");
     if (frame_payload_bytes(header) > max_frame_bytes)
         return error_set(error, ERROR_TOO_LARGE,
                          "--snapshots %u makes a frame of %zu bytes, above the limit of %zu",
@@ -40,8 +52,30 @@ static bool describe(simulator *self, const job *task, size_t max_frame_bytes, d
     return staging_admit(self->plan, header, &frequency_hz, &grid, error);
 }
 
-simulator *simulator_create(const job *task, size_t max_frame_bytes, doa_error *error) {
-    simulator *self = malloc(sizeof *self);
+static size_t signal_length(const simulator *self) {
+    return self->header.snapshots + 2 * self->margin;
+}
+
+static bool make_room(simulator *self, size_t sources, doa_error *error) {
+    const array_settings *array = self->array;
+    double most_s = 0;
+    for (uint32_t i = 0; i < array->elements; i++)
+        most_s = fmax(most_s, fabs(lead_s(array, i, (unit_vector){1, 0, 0})) +
+                                  fabs(lead_s(array, i, (unit_vector){0, 1, 0})) +
+                                  fabs(lead_s(array, i, (unit_vector){0, 0, 1})));
+    double most_lead = most_s * self->header.sample_rate_hz;
+    if (most_lead > MAX_LEAD_SNAPSHOTS)
+        return error_set(error, ERROR_TOO_LARGE,
+                         "at this --sample-rate a wave takes over %d samples to cross the array",
+                         MAX_LEAD_SNAPSHOTS);
+    self->margin = self->header.sample_rate_hz > 0 ? (size_t)most_lead + WIDE_TAPS : 0;
+    self->signals = calloc(sources * signal_length(self) + 1, sizeof *self->signals);
+    return self->signals || error_no_memory(error);
+}
+
+simulator *simulator_create(const job *task, size_t sources, size_t max_frame_bytes,
+                            doa_error *error) {
+    simulator *self = calloc(1, sizeof *self);
     if (!self) {
         error_no_memory(error);
         return NULL;
@@ -49,7 +83,8 @@ simulator *simulator_create(const job *task, size_t max_frame_bytes, doa_error *
     self->array = &task->array->settings;
     self->plan = plan_create(self->array);
     self->random = (random_stream){(uint64_t)given_or(task->asked.seed, 1)};
-    if (self->plan ? describe(self, task, max_frame_bytes, error) : error_no_memory(error))
+    if ((self->plan ? describe(self, task, max_frame_bytes, error) : error_no_memory(error)) &&
+        make_room(self, sources, error))
         return self;
     simulator_destroy(self);
     return NULL;
@@ -63,16 +98,34 @@ static double element_gain(const array_settings *array, uint32_t element) {
     return array->gain_db ? pow(10, array->gain_db[element] / 20) : 1;
 }
 
-static void steer(simulator *self, const scene *sources, double frequency_hz) {
+static double sinc(double x) {
+    return x == 0 ? 1 : sin(M_PI * x) / (M_PI * x);
+}
+
+/* Interpolates between samples. For real samples it keeps the positive frequencies alone, so that
+ * a phase error turns them all one way. */
+static double complex interpolation(const simulator *self, double offset) {
+    double window = pow(cos(M_PI * offset / WIDE_TAPS), 2);
+    if (sample_is_complex(self->header.type))
+        return window * sinc(offset);
+    return window * sinc(offset / 2) * cexp(I * M_PI * offset / 2);
+}
+
+static void trace(const simulator *self, uint32_t element, unit_vector source, double frequency_hz,
+                  path *way) {
     const array_settings *array = self->array;
-    for (size_t k = 0; k < sources->count; k++) {
-        unit_vector source = toward(sources->directions[k]);
-        for (uint32_t i = 0; i < array->elements; i++) {
-            double phase = 2 * M_PI * frequency_hz * lead_s(array, i, source) +
-                           (array->phase_deg ? array->phase_deg[i] * RADIANS_PER_DEGREE : 0);
-            self->steering[i][k] =
-                element_gain(array, i) * cexp(array->conjugate ? -I * phase : I * phase);
-        }
+    double early_s = lead_s(array, element, source), lead = early_s * self->header.sample_rate_hz;
+    double phase = 2 * M_PI * frequency_hz * early_s +
+                   (array->phase_deg ? array->phase_deg[element] * RADIANS_PER_DEGREE : 0);
+    double complex response = element_gain(array, element) * cexp(I * phase);
+    bool wide = self->margin > 0;
+    double first = wide ? floor(lead) + 1 - WIDE_TAPS / 2.0 : 0;
+    way->signal += (ptrdiff_t)first;
+    way->tap_count = wide ? WIDE_TAPS : 1;
+    for (size_t i = 0; i < way->tap_count; i++) {
+        double complex tap =
+            wide ? response * interpolation(self, lead - first - (double)i) : response;
+        way->taps[i] = array->conjugate ? conj(tap) : tap;
     }
 }
 
@@ -87,32 +140,48 @@ static void add_scaled(float complex *sum, const float complex *signal, float co
     }
 }
 
-static void write_block(simulator *self, const scene *sources, size_t count, uint8_t *out) {
-    const array_settings *array = self->array;
-    for (size_t k = 0; k < sources->count; k++)
-        random_noise(&self->random, (float)pow(10, sources->snr_db[k] / 20), self->signals[k],
-                     count);
-    for (uint32_t i = 0; i < array->elements; i++) {
-        float complex row[BLOCK];
-        random_noise(&self->random, (float)element_gain(array, i), row, count);
-        for (size_t k = 0; k < sources->count; k++)
-            add_scaled(row, self->signals[k], self->steering[i][k], count);
-        size_t channel = array->channels ? array->channels[i] : i;
-        memcpy(out + channel * self->header.snapshots * sizeof *row, row, count * sizeof *row);
-    }
+static void receive_block(simulator *self, uint32_t element, const path *ways, size_t way_count,
+                          size_t first, uint8_t *row) {
+    size_t count = self->header.snapshots - first < BLOCK ? self->header.snapshots - first : BLOCK;
+    bool real = !sample_is_complex(self->header.type);
+    float complex block[BLOCK];
+    double noise_size = element_gain(self->array, element) * (real ? M_SQRT2 : 1);
+    random_noise(&self->random, (float)noise_size, block, count);
+    for (const path *way = ways; way < ways + way_count; way++)
+        for (size_t i = 0; i < way->tap_count; i++)
+            add_scaled(block, way->signal + first + i, way->taps[i], count);
+    /* A complex number starts with its real part. */
+    for (size_t i = 0; real && i < count; i++)
+        memcpy(row + (first + i) * sizeof(float), &block[i], sizeof(float));
+    if (!real)
+        memcpy(row + first * sizeof *block, block, count * sizeof *block);
 }
 
 void simulator_execute(simulator *self, const scene *sources, double frequency_hz, void *samples) {
-    if (self->array->channels)
+    const array_settings *array = self->array;
+    size_t length = signal_length(self);
+    size_t row_bytes = self->header.snapshots * sample_bytes(self->header.type);
+    if (array->channels)
         memset(samples, 0, frame_payload_bytes(&self->header));
-    steer(self, sources, frequency_hz);
-    for (size_t done = 0, all = self->header.snapshots; done < all; done += BLOCK)
-        write_block(self, sources, all - done < BLOCK ? all - done : BLOCK,
-                    (uint8_t *)samples + done * sizeof(float complex));
+    for (size_t k = 0; k < sources->count; k++)
+        random_noise(&self->random, (float)pow(10, sources->snr_db[k] / 20),
+                     self->signals + k * length, length);
+    for (uint32_t i = 0; i < array->elements; i++) {
+        path ways[MAX_SOURCES];
+        for (size_t k = 0; k < sources->count; k++) {
+            ways[k].signal = self->signals + k * length + self->margin;
+            trace(self, i, toward(sources->directions[k]), frequency_hz, &ways[k]);
+        }
+        uint8_t *row = (uint8_t *)samples + (array->channels ? array->channels[i] : i) * row_bytes;
+        for (size_t first = 0; first < self->header.snapshots; first += BLOCK)
+            receive_block(self, i, ways, sources->count, first, row);
+    }
 }
 
 void simulator_destroy(simulator *self) {
-    if (self)
-        plan_destroy(self->plan);
+    if (!self)
+        return;
+    plan_destroy(self->plan);
+    free(self->signals);
     free(self);
 }

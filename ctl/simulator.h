@@ -13,8 +13,11 @@ typedef struct {
 
 typedef struct simulator simulator;
 
-/* Takes the frames' length, carrier and seed from the command line. */
-simulator *simulator_create(const job *task, size_t max_frame_bytes, doa_error *error);
+/* Takes the frames' length, carrier, sample rate and seed from the command line. With a sample
+ * rate, sources fill the band and reach each element with their true delay; with no carrier, the
+ * samples are real. No scene may have more than `sources`. */
+simulator *simulator_create(const job *task, size_t sources, size_t max_frame_bytes,
+                            doa_error *error);
 /* The header that its frames share. */
 doa_frame simulator_header(const simulator *self);
 /* Writes a frame's samples, at any alignment. */

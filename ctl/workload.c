@@ -75,7 +75,7 @@ bool workload_make(workload *self, const job *task, engine_room room, doa_error 
     const array_settings *array = &task->array->settings;
     size_t counted = array->max_sources < AUTO_SOURCES ? array->max_sources : AUTO_SOURCES;
     *self = (workload){.array = array, .sources = array->sources ? array->sources : counted};
-    simulator *source = simulator_create(task, OFFLINE_MAX_FRAME_BYTES, error);
+    simulator *source = simulator_create(task, self->sources, OFFLINE_MAX_FRAME_BYTES, error);
     bool made = source && allocate(self, room, simulator_header(source), error);
     if (made)
         fill(self, source, &task->asked);
@@ -99,13 +99,15 @@ bool workload_check(const workload *self, const doa_answer *answer) {
     const doa_frame *frame = &answer->frame;
     if (answer->result.source_count != self->sources)
         return false;
+    /* Real samples have no carrier, so the beam is that of a frequency low in their band. */
+    double frequency_hz = frame->frequency_hz > 0 ? frame->frequency_hz : frame->sample_rate_hz / 8;
     /* About a twentieth of the beam's width, and more where a frame is too short for that. */
     double most_loss = fmin(0.25, 0.005 + 10.0 / frame->snapshots / self->array->elements);
     for (size_t i = 0; i < self->sources; i++) {
         doa_direction truth = self->truths[frame->sequence * self->sources + i];
         bool found = false;
         for (size_t k = 0; k < self->sources && !found; k++)
-            found = pointing_loss(self->array, frame->frequency_hz, truth,
+            found = pointing_loss(self->array, frequency_hz, truth,
                                   answer->result.sources[k].direction) <= most_loss;
         if (!found)
             return false;

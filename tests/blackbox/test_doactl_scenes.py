@@ -58,6 +58,18 @@ def test_sim_has_the_covariance_of_its_scene_and_its_hardware(peers, tmp_path):
     assert np.abs(samples @ samples.conj().T / 100_003 - expected).max() <= 0.1
 
 
+def test_a_broadband_source_has_its_true_delay_at_every_frequency(peers, tmp_path):
+    rate_hz = 1.9 * CARRIER_HZ
+    options = "--source", "-50,0,40", "--sample-rate", rate_hz, "--snapshots", 65536, "--frames", 1
+    (frame,) = frames_sent(peers, tmp_path, ula(), "sim", *options)
+    spectra = np.fft.fft(frame.samples * np.hanning(65536))
+    offsets = np.fft.fftfreq(65536)
+    lead_s = 3.5 * np.sin(np.radians(-50)) / CARRIER_HZ
+    expected = spectra[0] * np.exp(2j * np.pi * lead_s * (CARRIER_HZ + offsets * rate_hz))
+    band = np.abs(offsets) < 0.4
+    assert np.linalg.norm((spectra[7] - expected)[band]) <= 0.02 * np.linalg.norm(expected[band])
+
+
 def test_a_seed_repeats_a_run(peers, tmp_path):
     def samples(seed):
         options = "--source", 5, "--seed", seed, "--frames", 2, "--rate", 0
