@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 static bool is_named(struct sockaddr_un address, const char *name) {
     if (address.sun_path[0] == '\0')
@@ -25,24 +26,34 @@ static bool is_connection(int descriptor, const char *name) {
            (is_named(far, name) || is_named(near, name));
 }
 
-int ipc_hold(const char *endpoint) {
+/* ZeroMQ does not tell which descriptors it uses. */
+void ipc_take_hold(ipc_hold *self, const char *endpoint) {
     static const char scheme[] = "ipc://";
-    if (strncmp(endpoint, scheme, strlen(scheme)) != 0)
-        return -1;
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return -1;
-    int held = -1;
-    for (const struct dirent *entry; held < 0 && (entry = readdir(descriptors));) {
+    self->count = 0;
+    DIR *all = strncmp(endpoint, scheme, strlen(scheme)) == 0 ? opendir("/proc/self/fd") : NULL;
+    if (!all)
+        return;
+    for (const struct dirent *entry;
+         self->count < MAX_HELD_CONNECTIONS && (entry = readdir(all));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
         if (is_connection(descriptor, endpoint + strlen(scheme)))
-            held = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+            self->descriptors[self->count++] = descriptor;
     }
-    closedir(descriptors);
-    return held;
+    closedir(all);
+    for (size_t i = 0; i < self->count; i++)
+        self->descriptors[i] = fcntl(self->descriptors[i], F_DUPFD_CLOEXEC, 0);
 }
 
-bool ipc_is_unread(int connection) {
-    int bytes = 0;
-    return ioctl(connection, SIOCOUTQ, &bytes) == 0 && bytes > 0;
+bool ipc_is_unread(const ipc_hold *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        int bytes = 0;
+        if (ioctl(self->descriptors[i], SIOCOUTQ, &bytes) == 0 && bytes > 0)
+            return true;
+    }
+    return false;
+}
+
+void ipc_let_go(ipc_hold *self) {
+    while (self->count > 0)
+        close(self->descriptors[--self->count]);
 }

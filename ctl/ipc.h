@@ -4,11 +4,20 @@
 #define CTL_IPC_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
-/* Returns a second descriptor for this process's connection on the endpoint, which keeps it
- * open; or -1 where there is none, as on tcp. */
-int ipc_hold(const char *endpoint);
-/* Whether the peer has yet to read some of what was written. Takes -1. */
-bool ipc_is_unread(int connection);
+enum { MAX_HELD_CONNECTIONS = 256 };
+
+/* Second descriptors for connections, which keep them open. */
+typedef struct {
+    size_t count;
+    int descriptors[MAX_HELD_CONNECTIONS];
+} ipc_hold;
+
+/* Holds this process's connections on the endpoint. On tcp it holds none, and none is needed. */
+void ipc_take_hold(ipc_hold *self, const char *endpoint);
+/* Whether a peer has yet to read some of what was written. */
+bool ipc_is_unread(const ipc_hold *self);
+void ipc_let_go(ipc_hold *self);
 
 #endif

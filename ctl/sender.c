@@ -149,24 +149,19 @@ void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
     return header + FRAME_HEADER_BYTES;
 }
 
-static bool await_reading(sender *self, int connection, doa_error *error) {
-    while (ipc_is_unread(connection))
-        if (!pause_and_retry(self, error))
-            return false;
-    return true;
-}
-
 bool sender_finish(sender *self, doa_error *error) {
     if (!sender_flush(self, error) || !await_delivery(self, error))
         return false;
-    int connection = ipc_hold(net_endpoint(self->link.socket));
-    bool read = await_reading(self, connection, error);
+    ipc_hold hold;
+    ipc_take_hold(&hold, net_endpoint(self->link.socket));
+    bool read = true;
+    while (read && ipc_is_unread(&hold))
+        read = pause_and_retry(self, error);
     /* No message is queued any more, so this waits only for the tail of the last one. */
     link_close(&self->link, read ? -1 : 0);
-    while (read && ipc_is_unread(connection) && !console_interrupted())
+    while (read && ipc_is_unread(&hold) && !console_interrupted())
         usleep(RETRY_US);
-    if (connection >= 0)
-        close(connection);
+    ipc_let_go(&hold);
     return read;
 }
 
