@@ -4,6 +4,7 @@
 #include "ctl/random.h"
 #include "dsp/staging.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +141,17 @@ static void add_scaled(float complex *sum, const float complex *signal, float co
     }
 }
 
+/* Each frame has the power that was asked for, so that no source fades out of a short one. */
+static void draw_signal(simulator *self, double snr_db, float complex *signal, size_t length) {
+    random_noise(&self->random, 1, signal, length);
+    double energy = DBL_MIN;
+    for (size_t i = 0; i < length; i++)
+        energy += crealf(signal[i]) * crealf(signal[i]) + cimagf(signal[i]) * cimagf(signal[i]);
+    double scale = pow(10, snr_db / 20) / sqrt(energy / (double)length);
+    for (size_t i = 0; i < length; i++)
+        signal[i] *= scale;
+}
+
 static void receive_block(simulator *self, uint32_t element, const path *ways, size_t way_count,
                           size_t first, uint8_t *row) {
     size_t count = self->header.snapshots - first < BLOCK ? self->header.snapshots - first : BLOCK;
@@ -164,8 +176,7 @@ void simulator_execute(simulator *self, const scene *sources, double frequency_h
     if (array->channels)
         memset(samples, 0, frame_payload_bytes(&self->header));
     for (size_t k = 0; k < sources->count; k++)
-        random_noise(&self->random, (float)pow(10, sources->snr_db[k] / 20),
-                     self->signals + k * length, length);
+        draw_signal(self, sources->snr_db[k], self->signals + k * length, length);
     for (uint32_t i = 0; i < array->elements; i++) {
         path ways[MAX_SOURCES];
         for (size_t k = 0; k < sources->count; k++) {

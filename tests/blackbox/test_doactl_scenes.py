@@ -121,6 +121,7 @@ def test_calibrate_measures_the_errors_and_refuses_noise(tmp_path):
         ({"type": "ula", "elements": 9, "spacing_m": 0.5, "axis": "x"}, {"sources": 3}, []),
         ({"type": "ula", "elements": 9, "spacing_m": 0.5, "axis": "z"}, {"averaging": 0.5}, []),
         ({"type": "ula", "elements": 2, "spacing_m": 0.5}, {}, ["--snapshots", 31]),
+        ({"type": "ula", "elements": 32, "spacing_m": 0.5}, {"smoothing": 16}, ["--snapshots", 1]),
     ],
 )
 def test_bench_checks_its_answers_on_any_geometry(tmp_path, geometry, settings, options):
