@@ -21,7 +21,7 @@ typedef struct {
     size_t used;
     bool lent;
     sem_t returned;
-    pthread_t lender;
+    _Atomic pthread_t lender;
     bool refused; /* it came back during the send, so it went to nobody */
 } buffer;
 
