@@ -22,10 +22,22 @@ typedef struct {
 } doa_source;
 
 typedef struct {
+    double from_deg, step_deg;
+    uint32_t count; /* 1 where the angle is fixed */
+} spectrum_axis;
+
+/* The MUSIC spectrum on the scan's grid: `peak_db` at each direction, azimuth by azimuth. */
+typedef struct {
+    spectrum_axis azimuth, elevation;
+    const float *values_db;
+} doa_spectrum;
+
+typedef struct {
     float noise_db;
     uint32_t source_count;
     const doa_source *sources; /* strongest first */
     const doa_direction *aliases;
+    const doa_spectrum *spectrum; /* NULL unless one was asked for and is due */
 } doa_result;
 
 #endif

@@ -8,9 +8,9 @@
 #include <stdio.h>
 
 enum {
-    SEND_BYTES = 512 << 10,    /* a copy sets off once this much is waiting */
-    FETCH_BYTES = 512 << 10,   /* a smaller batch is fetched by a kernel */
-    MOST_DIRECT_FINDINGS = 64, /* up to this many frames' findings go straight to the host */
+    SEND_BYTES = 512 << 10,  /* a copy sets off once this much is waiting */
+    FETCH_BYTES = 512 << 10, /* a smaller batch is fetched by a kernel */
+    FEW_FRAMES = 16,         /* up to this many, a batch is run for the shortest wait */
 };
 
 struct backend {
@@ -75,13 +75,14 @@ static bool uses_blas(const backend *self, const array_model *model) {
 
 static bool start(backend *self, doa_error *error) {
     const backend_settings *settings = &self->settings;
-    bool started =
-        enter(self, error) &&
-        cuda_check(subspace_prepare((int)settings->device, &self->shared_bytes), "starting",
-                   error) &&
-        cuda_check(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking), "starting",
-                   error) &&
-        layout_models(&self->tables, self->models, settings->models, settings->array_count, error);
+    bool started = enter(self, error) &&
+                   cuda_check(subspace_prepare((int)settings->device, &self->shared_bytes),
+                              "starting", error) &&
+
+                   cuda_check(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking),
+                              "starting", error) &&
+                   layout_models(&self->tables, self->models, settings->models,
+                                 settings->array_count, self->stream, error);
     self->library.stream = self->stream;
     for (size_t i = 0; started && i < settings->array_count; i++) {
         started =
@@ -145,8 +146,7 @@ static bool send_the_rest(backend *self, const frame_batch *batch, doa_error *er
     if (!whole && !send_values(self, batch, 0, error)) {
         return false;
     }
-    launch_fetch(layout->device.data, layout->host.data, whole ? bytes : frames_bytes,
-                 self->stream);
+    launch_fetch(&layout->work, layout->host.data, whole ? bytes : frames_bytes);
     return true;
 }
 
@@ -156,7 +156,7 @@ static bool make_matrices(backend *self, const frame_batch *batch, doa_error *er
                                ? 0
                                : 2 * sizeof(double) * work->model.elements * work->model.elements;
     if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model)) {
-        launch_covariance(work, self->stream);
+        launch_covariance(work);
     } else if (batch->kind == FRAME_SNAPSHOTS &&
                !cuda_library_covariance(&self->library, work, error)) {
         return false;
@@ -164,25 +164,45 @@ static bool make_matrices(backend *self, const frame_batch *batch, doa_error *er
     if (!copy(self, work->batch.running, batch->running, running_bytes, error)) {
         return false;
     }
-    launch_matrices(work, self->stream);
+    launch_matrices(work);
     return copy(self, batch->running, work->batch.running, running_bytes, error);
+}
+
+/* A summary shows in host memory some microseconds before the stream reports that it is done. */
+static cudaError_t watch_summaries(const backend *self, int frames) {
+    const int looks_per_query = 1 << 14;
+    for (int i = 0, looks = 1; i < frames; looks++) {
+        const uint32_t *count = &self->layout.findings.summaries[i].source_count;
+        i += __atomic_load_n(count, __ATOMIC_ACQUIRE) != FRAME_PENDING;
+        cudaError_t status =
+            looks % looks_per_query == 0 ? cudaStreamQuery(self->stream) : cudaErrorNotReady;
+        if (status != cudaErrorNotReady) {
+            return status;
+        }
+    }
+    return cudaSuccess;
 }
 
 /* Has the library solve the listed frames, then finds every frame's sources and waits for them. */
 static bool finish(backend *self, doa_error *error) {
     batch_layout *layout = &self->layout;
     device_batch work = layout->work;
-    bool direct = work.batch.frame_count <= MOST_DIRECT_FINDINGS;
-    work.findings = direct ? layout->findings : work.findings;
+    int frames = work.batch.frame_count;
+    for (int i = 0; work.watched && i < frames; i++) {
+        layout->findings.summaries[i].source_count = FRAME_PENDING;
+    }
+    work.findings = work.watched ? layout->findings : work.findings;
     if (!cuda_library_solve(&self->library, &work, layout->listed, self->listed_count, error)) {
         return false;
     }
-    launch_scan(&work, self->stream);
-    launch_sources(&work, self->stream);
+    launch_scan(&work);
+    launch_sources(&work);
     return cuda_check(cudaGetLastError(), "starting a batch", error) &&
            copy(self, layout->findings.summaries, work.findings.summaries,
-                direct ? 0 : layout->findings_bytes, error) &&
-           cuda_check(cudaStreamSynchronize(self->stream), "running a batch", error);
+                work.watched ? 0 : layout->findings_bytes, error) &&
+           cuda_check(work.watched ? watch_summaries(self, frames)
+                                   : cudaStreamSynchronize(self->stream),
+                      "running a batch", error);
 }
 
 static void list_for_library(backend *self, int frames, bool all) {
@@ -199,13 +219,16 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
     device_batch *work = &self->layout.work;
     work->batch.frame_count = batch->frame_count;
     work->batch.segment_count = batch->segment_count;
+    work->stream = self->stream;
+    work->watched = batch->frame_count <= FEW_FRAMES;
+
     *findings = self->layout.findings;
     if (!enter(self, error) || !(self->resident || send_the_rest(self, batch, error)) ||
         !make_matrices(self, batch, error)) {
         return false;
     }
     bool by_library = self->settings.library_solver;
-    launch_subspace(work, !by_library, self->stream);
+    launch_subspace(work, !by_library);
     self->listed_count = 0;
     if (!by_library && !finish(self, error)) {
         return false;

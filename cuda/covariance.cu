@@ -1,22 +1,22 @@
 /* The covariance of small arrays, whose matrices are too small for cuBLAS's tiles. A warp sums one
  * 4 by 4 tile of the upper triangle, with the snapshots spread over its lanes. */
 #include "cuda/stages.h"
-#include "dsp/music/team.h"
+#include "dsp/music/vector.h"
 
 enum { TILE = 4, TILE_FLOATS = 2 * TILE * TILE, COVARIANCE_WARPS = 4 };
 static_assert(TILE_FLOATS == LANES, "each lane ends up with one float of the tile");
 
 /* Each step halves what a lane holds, so lane i is left with the warp's sum of sums[i]. */
-TEAM float sum_one_for_each_lane(float (&sums)[TILE_FLOATS]) {
+template <int HALF> TEAM float sum_one_for_each_lane(float (&sums)[TILE_FLOATS]) {
+    bool upper = team_lane() & HALF;
 #pragma unroll
-    for (int half = LANES / 2; half > 0; half /= 2) {
-        bool upper = team_lane() & half;
-#pragma unroll
-        for (int i = 0; i < half; i++) {
-            float kept = upper ? sums[i + half] : sums[i];
-            float given = upper ? sums[i] : sums[i + half];
-            sums[i] = kept + __shfl_xor_sync(WHOLE_WARP, given, half);
-        }
+    for (int i = 0; i < HALF; i++) {
+        float kept = upper ? sums[i + HALF] : sums[i];
+        float given = upper ? sums[i] : sums[i + HALF];
+        sums[i] = kept + __shfl_xor_sync(WHOLE_WARP, given, HALF);
+    }
+    if constexpr (HALF > 1) {
+        sum_one_for_each_lane<HALF / 2>(sums);
     }
     return sums[0];
 }
@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
 
     float sums[TILE_FLOATS] = {};
 #pragma unroll 2
-    FOR_LANES(t, row_pairs) {
+    for (int t = team_lane(); t < row_pairs; t += LANES) {
         float4 rows[TILE];
         float4 columns[TILE];
         load_rows(pairs + t, row_pairs, top * TILE, elements, rows);
@@ -61,7 +61,7 @@ static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
             sums[2 * e + 1] = sums[2 * e + 1] + a.y * b.x - a.x * b.y + a.w * b.z - a.z * b.w;
         }
     }
-    float sum = sum_one_for_each_lane(sums);
+    float sum = sum_one_for_each_lane<LANES / 2>(sums);
 
     int part = team_lane() % 2;
     int i = top * TILE + team_lane() / 2 / TILE;
@@ -73,9 +73,9 @@ static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
     }
 }
 
-void launch_covariance(const device_batch *work, cudaStream_t stream) {
+void launch_covariance(const device_batch *work) {
     int side = blocks_for(work->model.elements, TILE);
     int tiles = side * (side + 1) / 2;
     covariance_kernel<<<blocks_for((size_t)tiles * work->batch.segment_count, COVARIANCE_WARPS),
-                        COVARIANCE_WARPS * LANES, 0, stream>>>(*work, side, tiles);
+                        COVARIANCE_WARPS * LANES, 0, work->stream>>>(*work, side, tiles);
 }

@@ -30,15 +30,13 @@ static __global__ void library_output_kernel(const __grid_constant__ device_batc
     subspace_count(signal, model, &in, scratch);
 }
 
-void launch_library_input(const device_batch *work, const library_batch *listed,
-                          cudaStream_t stream) {
+void launch_library_input(const device_batch *work, const library_batch *listed) {
     size_t entries = (size_t)listed->count * work->model.size * work->model.size;
-    library_input_kernel<<<blocks_for(entries, HANDOVER_THREADS), HANDOVER_THREADS, 0, stream>>>(
-        *work, *listed);
+    library_input_kernel<<<blocks_for(entries, HANDOVER_THREADS), HANDOVER_THREADS, 0,
+                           work->stream>>>(*work, *listed);
 }
 
-void launch_library_output(const device_batch *work, const library_batch *listed,
-                           cudaStream_t stream) {
+void launch_library_output(const device_batch *work, const library_batch *listed) {
     size_t shared_bytes = sizeof(float) * whiteness_scratch_floats(&work->model);
-    library_output_kernel<<<listed->count, LANES, shared_bytes, stream>>>(*work, *listed);
+    library_output_kernel<<<listed->count, LANES, shared_bytes, work->stream>>>(*work, *listed);
 }

@@ -70,33 +70,21 @@ bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *mod
     return true;
 }
 
-static size_t lay_out_tables(const cuda_buffer *tables, array_model *copies,
-                             const array_model *const *models, size_t count) {
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        copies[i] = *models[i];
-        copies[i].positions = cuda_carve(tables, &used, sizeof(float) * 3 * copies[i].pitch);
-        copies[i].opposite = cuda_carve(tables, &used, sizeof(int) * copies[i].pitch);
-    }
-    return used;
-}
-
-static bool copy_table(const void *to, const void *from, size_t bytes, doa_error *error) {
-    return cuda_check(cudaMemcpy((void *)to, from, bytes, cudaMemcpyHostToDevice),
-                      "loading an array's geometry", error);
-}
-
 bool layout_models(cuda_buffer *tables, array_model *copies, const array_model *const *models,
-                   size_t count, doa_error *error) {
-    bool loaded = cuda_reserve(tables, lay_out_tables(tables, copies, models, count), error);
-    lay_out_tables(tables, copies, models, count);
-    for (size_t i = 0; loaded && i < count; i++) {
-        size_t pitch = copies[i].pitch;
-        loaded = copy_table(copies[i].positions, models[i]->positions, sizeof(float) * 3 * pitch,
-                            error) &&
-                 copy_table(copies[i].opposite, models[i]->opposite, sizeof(int) * pitch, error);
+                   size_t count, cudaStream_t stream, doa_error *error) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        cuda_carve(tables, &bytes, model_table_bytes(models[i]));
     }
-    /* A copy from pageable memory may return before it lands, and our streams do not wait for it.
-     */
-    return loaded && cuda_check(cudaStreamSynchronize(NULL), "loading an array's geometry", error);
+    bool loaded = cuda_reserve(tables, bytes, error);
+    for (size_t i = 0, used = 0; loaded && i < count; i++) {
+        void *table = cuda_carve(tables, &used, model_table_bytes(models[i]));
+        copies[i] = *models[i];
+        model_point_to_tables(&copies[i], table);
+        loaded =
+            cuda_check(cudaMemcpyAsync(table, models[i]->positions, model_table_bytes(models[i]),
+                                       cudaMemcpyHostToDevice, stream),
+                       "loading an array's geometry", error);
+    }
+    return loaded;
 }

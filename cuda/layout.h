@@ -21,6 +21,6 @@ bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *mod
 
 /* Gives each model a copy whose tables are on the device. */
 bool layout_models(cuda_buffer *tables, array_model *copies, const array_model *const *models,
-                   size_t count, doa_error *error);
+                   size_t count, cudaStream_t stream, doa_error *error);
 
 #endif

@@ -97,12 +97,12 @@ bool cuda_library_solve(cuda_library *self, const device_batch *work, const int 
             return false;
         }
         lay_out_problems(&self->problems, &listed, size);
-        launch_library_input(work, &listed, self->stream);
+        launch_library_input(work, &listed);
         if (!(size <= LARGEST_JACOBI ? solve_by_jacobi : solve_in_general)(self, &listed, size,
                                                                            error)) {
             return false;
         }
-        launch_library_output(work, &listed, self->stream);
+        launch_library_output(work, &listed);
     }
     return true;
 }

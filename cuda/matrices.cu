@@ -55,19 +55,20 @@ static __global__ void combine_kernel(const __grid_constant__ device_batch work)
     }
 }
 
-void launch_matrices(const device_batch *work, cudaStream_t stream) {
+void launch_matrices(const device_batch *work) {
     size_t frames = work->batch.frame_count;
     int entries = work->model.elements * work->model.elements;
     if (work->sums != work->partials) {
-        sum_kernel<<<blocks_for(frames * entries, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(
-            *work, entries);
+        sum_kernel<<<blocks_for(frames * entries, MATRIX_THREADS), MATRIX_THREADS, 0,
+                     work->stream>>>(*work, entries);
     }
     if (work->covariances != work->sums) {
-        average_kernel<<<blocks_for(entries, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(*work,
-                                                                                           entries);
+        average_kernel<<<blocks_for(entries, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
+            *work, entries);
     }
     if (work->matrices != work->covariances) {
         size_t combined = frames * work->model.size * work->model.size;
-        combine_kernel<<<blocks_for(combined, MATRIX_THREADS), MATRIX_THREADS, 0, stream>>>(*work);
+        combine_kernel<<<blocks_for(combined, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
+            *work);
     }
 }

@@ -91,7 +91,7 @@ static __global__ void __launch_bounds__(MOST_SCAN_THREADS)
     }
 }
 
-template <int PER_LANE> static void launch_with(const device_batch *work, cudaStream_t stream) {
+template <int PER_LANE> static void launch_with(const device_batch *work) {
     int sharing = 1;
     while (sharing * PER_LANE < work->model.size) {
         sharing *= 2;
@@ -102,15 +102,15 @@ template <int PER_LANE> static void launch_with(const device_batch *work, cudaSt
     dim3 blocks(frames, min_int(blocks_for(lanes_needed, threads),
                                 blocks_for(BLOCKS_TO_FILL_DEVICE, frames)));
     size_t tile_bytes = sizeof(float2) * PER_LANE * sharing * TILE_ROW;
-    scan_kernel<PER_LANE><<<blocks, threads, tile_bytes, stream>>>(*work, sharing);
+    scan_kernel<PER_LANE><<<blocks, threads, tile_bytes, work->stream>>>(*work, sharing);
 }
 
-void launch_scan(const device_batch *work, cudaStream_t stream) {
+void launch_scan(const device_batch *work) {
     if (work->model.size <= 8) {
-        launch_with<8>(work, stream);
+        launch_with<8>(work);
     } else if (work->model.size <= 16 * LANES) {
-        launch_with<16>(work, stream);
+        launch_with<16>(work);
     } else {
-        launch_with<32>(work, stream);
+        launch_with<32>(work);
     }
 }

@@ -1,38 +1,41 @@
-/* A block finds one frame's sources. All its threads list the grid's minima, on coalesced loads,
- * and then its first warp is the team. */
-#include "cuda/stages.h"
+/* A block is the crew that finds one frame's sources. First all its threads list the grid's minima,
+ * on coalesced loads. */
+#include "cuda/pitch.cuh"
 #include "dsp/music/sources.h"
 
-enum { MOST_LISTING_WARPS = 16, WARPS_TO_FILL_DEVICE = 2048 };
+enum { MOST_TEAMS = 16, TEAMS_TO_FILL_DEVICE = 2048, MOST_SHARED_BYTES = 47 << 10 };
 
-static __global__ void __launch_bounds__(MOST_LISTING_WARPS *LANES)
+template <int PITCH>
+static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
     sources_kernel(const __grid_constant__ device_batch work) {
     extern __shared__ __align__(16) float scratch[];
     __shared__ int minimum_count;
-    const array_model *model = &work.model;
-    const subspace *signal = subspace_at(work.subspaces, model, blockIdx.x);
-    const staged_frame *frame = &work.batch.frames[blockIdx.x];
-    size_t cells = work.batch.most_cells;
-    grid_minimum *minima = (grid_minimum *)work.minima + blockIdx.x * (size_t)most_minima(cells);
-
+    const array_model model = model_with_pitch<PITCH>(&work.model);
     if (threadIdx.x == 0) {
         minimum_count = 0;
     }
-    __syncthreads();
-    if (signal->count > 0) {
-        search_grid grid = frame->grid;
-        list_grid_minima(&grid, work.spectra + blockIdx.x * cells, threadIdx.x, blockDim.x, minima,
-                         &minimum_count);
-    }
-    __syncthreads();
+    const subspace *signal = subspace_at(work.subspaces, &model, blockIdx.x);
+    const staged_frame frame = work.batch.frames[blockIdx.x];
+    size_t cells = work.batch.most_cells;
+    const float *spectrum = work.spectra + blockIdx.x * cells;
+    grid_minimum *minima = (grid_minimum *)work.minima + blockIdx.x * (size_t)most_minima(cells);
 
-    batch_findings out = findings_of_frame(work.findings, model, blockIdx.x);
-    if (!signal->solved) {
-        if (threadIdx.x == 0) {
-            out.summaries->source_count = FRAME_UNSOLVED;
+    crew_sync();
+    if (signal->count > 0) {
+        list_grid_minima(&frame.grid, spectrum, threadIdx.x, blockDim.x, minima, &minimum_count);
+    }
+    crew_sync();
+
+    scanned_grid scanned = {&frame.grid, spectrum, minima, minimum_count};
+    batch_findings out = findings_of_frame(work.findings, &model, blockIdx.x);
+    frame_summary summary = find_sources(&model, &frame, signal, &scanned, scratch, out);
+    if (threadIdx.x == 0) {
+        summary.source_count = signal->solved ? summary.source_count : FRAME_UNSOLVED;
+        /* The host may be watching the summary, so the sources must be there before it. */
+        if (work.watched) {
+            __threadfence_system();
         }
-    } else if (threadIdx.x < LANES) {
-        find_sources(model, frame, signal, minima, minimum_count, scratch, out);
+        *out.summaries = summary;
     }
 }
 
@@ -40,9 +43,15 @@ size_t sources_minima_bytes(int cells) {
     return sizeof(grid_minimum) * most_minima(cells);
 }
 
-void launch_sources(const device_batch *work, cudaStream_t stream) {
+void launch_sources(const device_batch *work) {
+    const array_model *model = &work->model;
     int frames = work->batch.frame_count;
-    int warps = min_int(min_int(blocks_for(work->batch.most_cells, LANES), MOST_LISTING_WARPS),
-                        blocks_for(WARPS_TO_FILL_DEVICE, frames));
-    sources_kernel<<<frames, warps * LANES, sources_scratch_bytes(&work->model), stream>>>(*work);
+    int useful = max_int(blocks_for(work->batch.most_cells, LANES), model->capacity);
+    int teams = min_int(min_int(useful, MOST_TEAMS), max_int(TEAMS_TO_FILL_DEVICE / frames, 1));
+    while (teams > 1 && sources_scratch_bytes(model, teams) > MOST_SHARED_BYTES) {
+        teams--;
+    }
+    FOR_PITCH(sources_kernel,
+              model)<<<frames, teams * LANES, sources_scratch_bytes(model, teams), work->stream>>>(
+        *work);
 }

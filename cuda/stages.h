@@ -1,4 +1,4 @@
-/* The GPU's stages. Each launcher queues its kernels on the stream and returns at once. */
+/* The GPU's stages. Each launcher queues its kernels on the batch's stream and returns at once. */
 #ifndef CUDA_STAGES_H
 #define CUDA_STAGES_H
 
@@ -20,6 +20,9 @@ typedef struct {
     float *spectra;
     void *minima;
     batch_findings findings;
+    bool watched; /* the findings are in host memory, and the host waits on the summaries */
+
+    cudaStream_t stream;
 } device_batch;
 
 /* Frames that the library solves. */
@@ -31,8 +34,9 @@ typedef struct {
     int *failures;
 } library_batch;
 
-/* In place of a source count: the frame waits for the library. */
+/* In place of a source count: the frame waits for the library, or the host for the frame. */
 #define FRAME_UNSOLVED UINT32_MAX
+#define FRAME_PENDING (UINT32_MAX - 1)
 
 enum { MOST_OWN_COVARIANCE_ELEMENTS = 32 };
 
@@ -41,24 +45,22 @@ extern "C" {
 #endif
 
 /* For a few frames, a kernel that reads host memory is done sooner than the copy engine starts. */
-void launch_fetch(void *to, const void *mapped, size_t bytes, cudaStream_t stream);
-void launch_covariance(const device_batch *work, cudaStream_t stream);
+void launch_fetch(const device_batch *work, const void *mapped, size_t bytes);
+void launch_covariance(const device_batch *work);
 /* From `partials` to `matrices`. */
-void launch_matrices(const device_batch *work, cudaStream_t stream);
+void launch_matrices(const device_batch *work);
 
 /* Lets the solver use all of the device's shared memory, and gives its size. */
 cudaError_t subspace_prepare(int device, size_t *shared_bytes);
 size_t subspace_workspace_bytes(const array_model *model);
 /* Weighs every frame, and with `solve` goes on to its subspace and its count. */
-void launch_subspace(const device_batch *work, bool solve, cudaStream_t stream);
-void launch_library_input(const device_batch *work, const library_batch *listed,
-                          cudaStream_t stream);
-void launch_library_output(const device_batch *work, const library_batch *listed,
-                           cudaStream_t stream);
+void launch_subspace(const device_batch *work, bool solve);
+void launch_library_input(const device_batch *work, const library_batch *listed);
+void launch_library_output(const device_batch *work, const library_batch *listed);
 
-void launch_scan(const device_batch *work, cudaStream_t stream);
+void launch_scan(const device_batch *work);
 size_t sources_minima_bytes(int cells);
-void launch_sources(const device_batch *work, cudaStream_t stream);
+void launch_sources(const device_batch *work);
 
 #ifdef __cplusplus
 }

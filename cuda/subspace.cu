@@ -1,37 +1,59 @@
 /* A block solves one frame. Its first warp is the team, and all its threads multiply. */
-#include "cuda/stages.h"
+#include "cuda/pitch.cuh"
 #include "dsp/music/lanczos.h"
 
 enum { MOST_SOLVER_THREADS = 512 };
 
 /* The product's rows are shared out in slices, each summed by its own threads. */
-PORTABLE int product_slices(const array_model *model) {
-    int columns = round_up(model->size, 32);
-    return max_int(min_int(model->size / 32, MOST_SOLVER_THREADS / columns), 1);
+PORTABLE int product_slices(int pitch) {
+    return pitch == LANES ? 1 : max_int(min_int(pitch / 16, MOST_SOLVER_THREADS / pitch), 1);
 }
 
 PORTABLE size_t workspace_bytes(const array_model *model) {
-    return subspace_bytes(model) + sizeof(float) * (lanczos_scratch_floats(model) +
-                                                    2 * model->pitch * (product_slices(model) - 1));
+    int extra_floats = 2 * model->pitch * (product_slices(model->pitch) - 1);
+    return subspace_bytes(model) + sizeof(float) * (lanczos_scratch_floats(model) + extra_floats);
+}
+
+/* One column's share of a group of rows. The operand's padding cancels the rows past the edge. */
+template <int ROWS>
+TEAM complex32 add_rows(complex32 sum, const float2 *column, int first, const array_model *model,
+                        const float *operand) {
+    float2 entries[ROWS];
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) {
+        entries[r] = __ldg(column + min(first + r, model->size - 1) * model->size);
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS; r += 4) {
+        float4 re = *(const float4 *)(operand + first + r);
+        float4 im = *(const float4 *)(operand + model->pitch + first + r);
+        sum = complex_add_dot(sum, complex_of(entries[r].x, entries[r].y), complex_of(re.x, im.x));
+        sum = complex_add_dot(sum, complex_of(entries[r + 1].x, entries[r + 1].y),
+                              complex_of(re.y, im.y));
+        sum = complex_add_dot(sum, complex_of(entries[r + 2].x, entries[r + 2].y),
+                              complex_of(re.z, im.z));
+        sum = complex_add_dot(sum, complex_of(entries[r + 3].x, entries[r + 3].y),
+                              complex_of(re.w, im.w));
+    }
+    return sum;
 }
 
 /* Sums the rows' conjugates, each times its operand, so that neighbouring threads read neighbouring
  * entries. The first slice goes to `product` and the others to `extra`. */
+template <int ROWS>
 TEAM void multiply_slices(const array_model *model, const complex32 *matrix, const lanczos *solver,
                           float *extra) {
-    int size = model->size;
     int pitch = model->pitch;
-    int slices = product_slices(model);
-    int columns = blockDim.x / slices;
-    int slice = threadIdx.x / columns;
+    int slices = product_slices(pitch);
+    int slice = threadIdx.x / pitch;
     float *out = slice == 0 ? solver->product : extra + 2 * pitch * (slice - 1);
-    for (int i = threadIdx.x % columns; i < size; i += columns) {
+    ROLLED
+    for (int i = threadIdx.x - slice * pitch; i < pitch; i += MOST_SOLVER_THREADS) {
+        const float2 *column = (const float2 *)matrix + min(i, model->size - 1);
         complex32 sum = complex_of(0, 0);
-#pragma unroll 16
-        for (int k = slice; k < size; k += slices) {
-            float2 entry = __ldg((const float2 *)matrix + k * size + i);
-            sum = complex_add_dot(sum, complex_of(entry.x, entry.y),
-                                  complex_of(solver->operand[k], solver->operand[pitch + k]));
+        ROLLED
+        for (int first = slice * ROWS; first < model->size; first += slices * ROWS) {
+            sum = add_rows<ROWS>(sum, column, first, model, solver->operand);
         }
         out[i] = sum.re;
         out[pitch + i] = sum.im;
@@ -39,51 +61,57 @@ TEAM void multiply_slices(const array_model *model, const complex32 *matrix, con
 }
 
 TEAM void add_slices(const array_model *model, float *product, const float *extra) {
-    for (int slice = 1; slice < product_slices(model); slice++, extra += 2 * model->pitch) {
-        vector_subtract(product, complex_of(-1, 0), extra, model->size, model->pitch);
+    FOR_ELEMENTS (i, model) {
+        complex_lanes sum = vector_load(product, model->pitch, i);
+        for (int slice = 1; slice < product_slices(model->pitch); slice++) {
+            sum = lanes_add_scaled(
+                sum, 1, vector_load(extra + 2 * model->pitch * (slice - 1), model->pitch, i));
+        }
+        vector_store(product, model->pitch, i, sum);
     }
 }
 
 /* Copies the header, the weights and the counted vectors. */
 TEAM void publish(subspace *to, const subspace *from, const array_model *model) {
-    const float *end = subspace_vector(from, model, from->count);
-    FOR_EACH(i, (int)((const float4 *)end - (const float4 *)from)) {
+    int count =
+        (int)((const float4 *)subspace_vector(from, model, from->count) - (const float4 *)from);
+    ROLLED
+    for (int i = threadIdx.x; i < count; i += blockDim.x) {
         ((float4 *)to)[i] = ((const float4 *)from)[i];
     }
 }
 
-template <bool IN_SHARED>
-static __global__ void __launch_bounds__(MOST_SOLVER_THREADS)
+template <int PITCH, bool IN_SHARED = true>
+static __global__ void __launch_bounds__(PITCH == 32   ? 32
+                                         : PITCH == 64 ? 256
+                                                       : MOST_SOLVER_THREADS,
+                                         1)
     subspace_kernel(const __grid_constant__ device_batch work, bool solve) {
     extern __shared__ __align__(64) char shared[];
-    const array_model *model = &work.model;
-    char *workspace = IN_SHARED ? shared : work.workspaces + blockIdx.x * workspace_bytes(model);
+    const array_model model = model_with_pitch<PITCH>(&work.model);
+    char *workspace = IN_SHARED ? shared : work.workspaces + blockIdx.x * workspace_bytes(&model);
     subspace *signal = (subspace *)workspace;
-    float *scratch = (float *)(workspace + subspace_bytes(model));
-    float *extra = scratch + lanczos_scratch_floats(model);
+    float *scratch = (float *)(workspace + subspace_bytes(&model));
+    float *extra = scratch + lanczos_scratch_floats(&model);
+    lanczos solver = lanczos_in(&model, scratch);
     subspace_input in = input_of_frame(&work, blockIdx.x);
-    lanczos solver = lanczos_in(model, scratch);
 
-    bool in_team = threadIdx.x < LANES;
-    bool more = false;
+    bool in_team = PITCH == LANES || crew_team() == 0;
     if (in_team) {
-        subspace_weigh(signal, model, &in);
-        more = solve && lanczos_begin(&solver, signal, model);
+        subspace_weigh(signal, &model, &in);
     }
-    while (__syncthreads_or(more)) {
-        multiply_slices(model, in.matrix, &solver, extra);
-        __syncthreads();
-        if (in_team) {
-            add_slices(model, solver.product, extra);
-            more = lanczos_step(&solver, signal, model);
+    while (__syncthreads_or(in_team && solve && lanczos_step(&solver, signal, &model))) {
+        multiply_slices<PITCH == 32 ? 8 : PITCH == 64 ? 16 : 32>(&model, in.matrix, &solver, extra);
+        crew_sync();
+        if (PITCH != LANES && in_team) {
+            add_slices(&model, solver.product, extra);
         }
     }
-    if (in_team) {
-        if (signal->solved) {
-            subspace_count(signal, model, &in, scratch);
-        }
-        publish(subspace_at(work.subspaces, model, blockIdx.x), signal, model);
+    if (in_team && signal->solved) {
+        subspace_count(signal, &model, &in, scratch);
     }
+    crew_sync();
+    publish(subspace_at(work.subspaces, &model, blockIdx.x), signal, &model);
 }
 
 cudaError_t subspace_prepare(int device, size_t *shared_bytes) {
@@ -91,24 +119,29 @@ cudaError_t subspace_prepare(int device, size_t *shared_bytes) {
     cudaError_t status =
         cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
     *shared_bytes = bytes;
-    return status != cudaSuccess
-               ? status
-               : cudaFuncSetAttribute(subspace_kernel<true>,
-                                      cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+    void (*kernels[])(device_batch, bool) = {subspace_kernel<32>, subspace_kernel<64>,
+                                             subspace_kernel<0>};
+    for (int i = 0; i < 3; i++) {
+        status = status != cudaSuccess
+                     ? status
+                     : cudaFuncSetAttribute(kernels[i], cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                            bytes);
+    }
+    return status;
 }
 
 size_t subspace_workspace_bytes(const array_model *model) {
     return workspace_bytes(model);
 }
 
-void launch_subspace(const device_batch *work, bool solve, cudaStream_t stream) {
+void launch_subspace(const device_batch *work, bool solve) {
     const array_model *model = &work->model;
-    int threads =
-        min_int(round_up(model->size, LANES) * product_slices(model), MOST_SOLVER_THREADS);
+    int threads = min_int(model->pitch * product_slices(model->pitch), MOST_SOLVER_THREADS);
     int frames = work->batch.frame_count;
     if (work->workspaces == NULL) {
-        subspace_kernel<true><<<frames, threads, workspace_bytes(model), stream>>>(*work, solve);
+        FOR_PITCH(subspace_kernel,
+                  model)<<<frames, threads, workspace_bytes(model), work->stream>>>(*work, solve);
     } else {
-        subspace_kernel<false><<<frames, threads, 0, stream>>>(*work, solve);
+        subspace_kernel<0, false><<<frames, threads, 0, work->stream>>>(*work, solve);
     }
 }

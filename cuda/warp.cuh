@@ -17,6 +17,22 @@ TEAM void team_sync(void) {
     __syncwarp();
 }
 
+TEAM int crew_team(void) {
+    return threadIdx.x / LANES;
+}
+
+TEAM int crew_teams(void) {
+    return blockDim.x / LANES;
+}
+
+TEAM void crew_sync(void) {
+    __syncthreads();
+}
+
+TEAM int lanes_span(int, int pitch) {
+    return pitch;
+}
+
 /* A butterfly leaves the same bits in every lane, so the lanes branch alike on the result. */
 TEAM float team_sum(float value) {
     for (int distance = LANES / 2; distance > 0; distance /= 2) {
@@ -53,6 +69,22 @@ TEAM float reciprocal_root(float value) {
 
 TEAM lanes lanes_of(float value) {
     return value;
+}
+
+TEAM lanes lanes_counting_from(int first) {
+    return (float)first;
+}
+
+TEAM lanes lanes_negative(lanes value) {
+    return __int_as_float(__float_as_int(value) >> 31 & __float_as_int(1));
+}
+
+TEAM lanes lanes_reciprocal(lanes value) {
+    return __fdividef(1, value);
+}
+
+TEAM lanes lanes_reciprocal_root(lanes value) {
+    return rsqrtf(value);
 }
 
 TEAM float lanes_first(lanes value) {

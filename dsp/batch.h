@@ -32,7 +32,8 @@ typedef struct {
     complex32 *values;
 } frame_batch;
 
-typedef struct {
+/* Aligned, so that a GPU writes it in one piece. */
+typedef struct __attribute__((aligned(8))) {
     float noise_db;
     uint32_t source_count;
 } frame_summary;

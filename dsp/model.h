@@ -4,8 +4,8 @@
 
 #include "dsp/portable.h"
 
-/* Rows of floats are padded with zeros to a multiple of the widest SIMD register. */
-enum { ROW_MULTIPLE = 16 };
+/* Rows of floats are padded with zeros to a multiple of the widest team, a warp. */
+enum { ROW_MULTIPLE = 32 };
 
 /* Where sources are looked for, and what the array can tell apart there. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     int max_sources;
 
     /* Smoothing averages a subarray over these shifts, which are 1 by 1 without it. */
-    int columns, subarray_columns;
+    int columns;
     int column_shifts, row_shifts;
     bool forward_backward;
     float looks;          /* rank that each snapshot adds to the matrix */
@@ -38,7 +38,9 @@ typedef struct {
 
     scan_region scan;
 
+    /* These tables lie back to back. */
     const float *positions; /* rows of x, y and z, centred, in units of their widest rms extent */
+    const int *subarray;    /* the element at each place of the first subarray */
     const int *opposite;    /* each element's partner across the centre, for forward-backward */
 } array_model;
 
@@ -51,6 +53,16 @@ typedef struct {
     float loss; /* the most that a minimum can lie below its nearest cell */
 } search_grid;
 
+PORTABLE size_t model_table_bytes(const array_model *model) {
+    return (3 * sizeof(float) + 2 * sizeof(int)) * model->pitch;
+}
+
+PORTABLE void model_point_to_tables(array_model *model, const void *tables) {
+    model->positions = (const float *)tables;
+    model->subarray = (const int *)(model->positions + 3 * model->pitch);
+    model->opposite = model->subarray + model->pitch;
+}
+
 PORTABLE bool scans_azimuth(const scan_region *scan) {
     return scan->azimuth_span_deg > 0;
 }
@@ -61,14 +73,6 @@ PORTABLE bool scans_elevation(const scan_region *scan) {
 
 PORTABLE bool model_combines(const array_model *model) {
     return model->size < model->elements || model->forward_backward;
-}
-
-/* The element at place `i` of the first subarray. */
-PORTABLE int model_element(const array_model *model, int i) {
-    if (model->subarray_columns == model->columns) {
-        return i;
-    }
-    return i / model->subarray_columns * model->columns + i % model->subarray_columns;
 }
 
 PORTABLE int grid_cells(const search_grid *grid) {

@@ -95,7 +95,7 @@ static void set_smoothing(array_model *model, const array_settings *settings) {
     int columns = (int)settings->smoothing_columns;
     int rows = (int)settings->smoothing_rows;
     model->columns = (int)settings->columns;
-    model->subarray_columns = columns;
+
     model->column_shifts = model->columns - columns + 1;
     model->row_shifts = (int)settings->rows - rows + 1;
     model->looks = (float)(model->column_shifts * model->row_shifts);
@@ -143,13 +143,19 @@ static array_model model_of(const array_settings *settings, const array_shape *s
     return model;
 }
 
-static void fill_positions(float *rows, int pitch, const array_settings *settings,
-                           const array_shape *shape) {
+static void fill_tables(const array_model *model, const array_settings *settings,
+                        const array_shape *shape) {
     for (uint32_t i = 0; i < shape->size; i++) {
+        uint32_t element = shape_element(settings, i);
+        ((int *)model->subarray)[i] = (int)element;
         for (int axis = 0; axis < 3; axis++) {
-            double centred_m = shape_position(settings, i)[axis] - shape->centre_m[axis];
-            rows[(size_t)axis * pitch + i] = (float)(centred_m / shape->extent_m);
+            double centred_m = settings->positions_m[element][axis] - shape->centre_m[axis];
+            ((float *)model->positions)[axis * model->pitch + i] =
+                (float)(centred_m / shape->extent_m);
         }
+    }
+    if (settings->forward_backward) {
+        shape_pair_opposites(shape, settings, (int *)model->opposite);
     }
 }
 
@@ -165,17 +171,13 @@ array_plan *plan_create(const array_settings *settings) {
     array_shape shape = shape_of(settings);
     array_model model = model_of(settings, &shape);
     array_plan *self = calloc(1, sizeof *self + sizeof(complex32) * settings->elements +
-                                     (3 * sizeof(float) + sizeof(int)) * model.pitch);
+                                     model_table_bytes(&model));
     if (self == NULL) {
         return NULL;
     }
     complex32 *corrections = (complex32 *)(self + 1);
-    float *positions = (float *)(corrections + settings->elements);
-    int *opposite = (int *)(positions + (size_t)3 * model.pitch);
-    fill_positions(positions, model.pitch, settings, &shape);
-    if (settings->forward_backward) {
-        shape_pair_opposites(&shape, settings, opposite);
-    }
+    model_point_to_tables(&model, corrections + settings->elements);
+    fill_tables(&model, settings, &shape);
     if (settings->gain_db != NULL) {
         fill_corrections(corrections, settings);
         self->corrections = corrections;
@@ -184,8 +186,7 @@ array_plan *plan_create(const array_settings *settings) {
         uint32_t needed = 1 + (settings->channels != NULL ? settings->channels[i] : i);
         self->least_channels = needed > self->least_channels ? needed : self->least_channels;
     }
-    model.positions = positions;
-    model.opposite = opposite;
+
     self->settings = settings;
     self->model = model;
     self->grid = grid_rule_of(settings, &shape);

@@ -13,6 +13,21 @@
 #define PORTABLE static inline
 #endif
 
+/* Before a short loop. Unrolled, it would only fill a GPU's instruction cache. */
+#ifdef __CUDA_ARCH__
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
+#ifdef __cplusplus
+#define ZEROED                                                                                     \
+    {}
+#else
+#define ZEROED                                                                                     \
+    { 0 }
+#endif
+
 #define TWO_PI 6.2831853F
 #define DEGREES_PER_RADIAN 57.29577951308232
 

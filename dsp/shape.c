@@ -6,9 +6,13 @@
 
 static const double AXES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-const double *shape_position(const array_settings *settings, uint32_t i) {
+uint32_t shape_element(const array_settings *settings, uint32_t i) {
     uint32_t width = settings->smoothing_columns;
-    return settings->positions_m[width > 0 ? i / width * settings->columns + i % width : i];
+    return width > 0 ? i / width * settings->columns + i % width : i;
+}
+
+static const double *shape_position(const array_settings *settings, uint32_t i) {
+    return settings->positions_m[shape_element(settings, i)];
 }
 
 static double covariance_between(const array_shape *self, const double a[3], const double b[3]) {

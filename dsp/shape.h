@@ -22,8 +22,8 @@ typedef struct {
 } shape_axes;
 
 array_shape shape_of(const array_settings *settings);
-/* The position of the solver's `i`th element. */
-const double *shape_position(const array_settings *settings, uint32_t i);
+/* Which element is the solver's `i`th. */
+uint32_t shape_element(const array_settings *settings, uint32_t i);
 
 shape_axes shape_in_space(const array_shape *self);
 shape_axes shape_from_above(const array_shape *self);

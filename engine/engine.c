@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { QUICK_FRAME_NS = 500000 };
+
 static bool create_workers(engine *self, const engine_settings *settings, doa_error *error) {
     size_t count =
         settings->threads < self->ops->most_workers ? settings->threads : self->ops->most_workers;
@@ -72,19 +74,6 @@ void engine_inherit(engine *self, const engine *previous) {
     arrays_inherit(&self->arrays, &previous->arrays);
 }
 
-static size_t take_batch(worker *hand, uint64_t *ticket) {
-    engine *self = hand->engine;
-    pthread_mutex_lock(&self->intake);
-    size_t count =
-        self->ended ? 0
-                    : self->port.take(self->port.context, hand->answers, engine_batch_room(self));
-    self->ended = count == 0;
-    *ticket = self->next_ticket;
-    self->next_ticket += count > 0;
-    pthread_mutex_unlock(&self->intake);
-    return count;
-}
-
 static void await_turn(worker *hand, uint64_t ticket) {
     engine *self = hand->engine;
     pthread_mutex_lock(&self->order);
@@ -117,26 +106,53 @@ static void report_fault(engine *self, const doa_error *fault) {
     }
 }
 
+/* Returns how long the computing took. */
+static int64_t answer_batch(worker *hand, size_t count, uint64_t ticket) {
+    engine *self = hand->engine;
+    if (estimator_admit(hand->estimator, hand->answers, count)) {
+        await_turn(hand, ticket);
+    }
+    int64_t start_ns = hand->busy_since_ns = monotonic_ns();
+    bool healthy = estimator_execute(hand->estimator, &hand->fault);
+    int64_t took_ns = monotonic_ns() - start_ns;
+    hand->busy_since_ns = 0;
+
+    await_turn(hand, ticket);
+    if (!healthy) {
+        report_fault(self, &hand->fault);
+    }
+    estimator_number(hand->estimator);
+    self->port.deliver(self->port.context, hand->answers, count);
+    pass_turn(self);
+    return took_ns;
+}
+
+/* While frames come alone and are quickly done, one worker keeps the intake: waking the next would
+ * add a fifth to a frame's latency, and that worker's caches would be cold. */
 static void *work(void *argument) {
     worker *hand = argument;
     engine *self = hand->engine;
-    uint64_t ticket;
-    for (size_t count; (count = take_batch(hand, &ticket)) > 0;) {
-        if (estimator_admit(hand->estimator, hand->answers, count)) {
-            await_turn(hand, ticket);
+    pthread_mutex_lock(&self->intake);
+    while (!self->ended) {
+        size_t count = self->port.take(self->port.context, hand->answers, engine_batch_room(self));
+        if (count == 0) {
+            self->ended = true;
+            break;
         }
-        hand->busy_since_ns = monotonic_ns();
-        bool healthy = estimator_execute(hand->estimator, &hand->fault);
-        hand->busy_since_ns = 0;
-
-        await_turn(hand, ticket);
-        if (!healthy) {
-            report_fault(self, &hand->fault);
+        uint64_t ticket = self->next_ticket++;
+        bool keeps_intake = count == 1 && self->lone_frame_ns < QUICK_FRAME_NS;
+        if (!keeps_intake) {
+            pthread_mutex_unlock(&self->intake);
         }
-        estimator_number(hand->estimator);
-        self->port.deliver(self->port.context, hand->answers, count);
-        pass_turn(self);
+        int64_t took_ns = answer_batch(hand, count, ticket);
+        if (count == 1) {
+            self->lone_frame_ns = took_ns;
+        }
+        if (!keeps_intake) {
+            pthread_mutex_lock(&self->intake);
+        }
     }
+    pthread_mutex_unlock(&self->intake);
     return NULL;
 }
 

@@ -191,7 +191,7 @@ static bool keep_result(estimator *self, int index, batch_findings found) {
     memcpy((doa_direction *)self->aliases.data + self->alias_count, found.aliases,
            sizeof(doa_direction) * aliases);
     self->answers[index].result =
-        (doa_result){found.summaries->noise_db, (uint32_t)sources, NULL, NULL};
+        (doa_result){found.summaries->noise_db, (uint32_t)sources, NULL, NULL, NULL};
     self->entries[index].first_source = self->source_count;
     self->entries[index].first_alias = self->alias_count;
     self->source_count += sources;

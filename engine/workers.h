@@ -29,6 +29,7 @@ struct engine {
     pthread_mutex_t intake; /* held around `take`; guards the next two */
     uint64_t next_ticket;
     bool ended;
+    _Atomic int64_t lone_frame_ns; /* what the last batch of one frame took */
 
     pthread_mutex_t order; /* guards `turn`, and the workers' tickets while they wait */
     uint64_t turn;

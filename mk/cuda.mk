@@ -30,6 +30,8 @@ endif
 GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 NVCCFLAGS ?= -O3 -lineinfo
+# Division and roots within 2 ulp keep NaN's meaning, and shorten the chains that a warp waits on.
+override NVCCFLAGS += -prec-div=false -prec-sqrt=false -ftz=true
 override NVCCFLAGS += -std=c++17 $(GENCODE) $(addprefix -Xcompiler ,-fPIC $(WARNINGS)) \
 	$(if $(filter 1,$(WERROR)),-Werror all-warnings)
 COMPILE_CUDA = $(NVCC) $(CPPFLAGS) $(NVCCFLAGS)

@@ -13,8 +13,7 @@ done
 for tool in memcheck racecheck synccheck; do
     for test in stages options; do
         echo "compute-sanitizer --tool $tool: test_$test"
-        compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name kns=device_batch \
-            --kernel-name kns=fetch_kernel "$build/test_$test" >"$build/sanitizer.log" 2>&1 ||
+        compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name kns=device_batch "$build/test_$test" >"$build/sanitizer.log" 2>&1 ||
             { head -n 60 "$build/sanitizer.log"; exit 1; }
         tail -n 1 "$build/sanitizer.log"
     done

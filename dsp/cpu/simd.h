@@ -22,6 +22,23 @@ TEAM int team_lane(void) {
 TEAM void team_sync(void) {
 }
 
+TEAM int crew_team(void) {
+    return 0;
+}
+
+TEAM int crew_teams(void) {
+    return 1;
+}
+
+TEAM void crew_sync(void) {
+}
+
+/* How far a loop over a vector runs: to its size or to its pitch, whichever is quicker. */
+TEAM int lanes_span(int size, int pitch) {
+    (void)pitch;
+    return size;
+}
+
 TEAM float team_sum(float value) {
     return value;
 }
@@ -47,6 +64,31 @@ TEAM float reciprocal_root(float value) {
 
 TEAM lanes lanes_of(float value) {
     return value - (lanes){0};
+}
+
+TEAM lanes lanes_counting_from(int first) {
+    lanes value;
+    for (int lane = 0; lane < LANES; lane++) {
+        value[lane] = (float)(first + lane);
+    }
+    return value;
+}
+
+/* 1 where the sign is negative, and otherwise 0. */
+TEAM lanes lanes_negative(lanes value) {
+    typedef int32_t bit_lanes __attribute__((vector_size(4 * LANES)));
+    return (lanes)((bit_lanes)value >> 31 & (bit_lanes)lanes_of(1));
+}
+
+TEAM lanes lanes_reciprocal(lanes value) {
+    return 1 / value;
+}
+
+TEAM lanes lanes_reciprocal_root(lanes value) {
+    for (int lane = 0; lane < LANES; lane++) {
+        value[lane] = reciprocal_root(value[lane]);
+    }
+    return value;
 }
 
 TEAM float lanes_first(lanes value) {

@@ -11,27 +11,27 @@
 
 static size_t scratch_bytes(const array_model *model, int cells) {
     size_t solving = sizeof(float) * lanczos_scratch_floats(model);
-    size_t finding = sources_scratch_bytes(model) + sizeof(grid_minimum) * most_minima(cells);
+    size_t finding = sources_scratch_bytes(model, 1) + sizeof(grid_minimum) * most_minima(cells);
     return solving + scan_scratch_bytes(model) + finding;
 }
 
 static void solve(subspace *out, const array_model *model, const subspace_input *in,
                   float *scratch) {
     lanczos solver = lanczos_in(model, scratch);
-    for (bool more = lanczos_begin(&solver, out, model); more;
-         more = lanczos_step(&solver, out, model)) {
+    while (lanczos_step(&solver, out, model)) {
         hermitian_product(in->matrix, model->size, model->pitch, solver.operand, solver.product);
     }
 }
 
 static void find(const array_model *model, const staged_frame *frame, const subspace *signal,
                  const float *spectrum, float *scratch, batch_findings out) {
-    grid_minimum *minima = (grid_minimum *)((char *)scratch + sources_scratch_bytes(model));
+    grid_minimum *minima = (grid_minimum *)((char *)scratch + sources_scratch_bytes(model, 1));
     int count = 0;
     if (signal->count > 0) {
         list_grid_minima(&frame->grid, spectrum, 0, 1, minima, &count);
     }
-    find_sources(model, frame, signal, minima, count, scratch, out);
+    scanned_grid scanned = {&frame->grid, spectrum, minima, count};
+    *out.summaries = find_sources(model, frame, signal, &scanned, scratch, out);
 }
 
 const cpu_kernels CPU_KERNELS = {

@@ -3,12 +3,20 @@
 #define DSP_MUSIC_CELLS_H
 
 #include "dsp/model.h"
-#include "dsp/music/team.h"
+#include "dsp/music/vector.h"
 
 typedef struct {
     float value;
     int cell;
 } grid_minimum;
+
+/* A frame's null spectrum on its grid, with its minima listed. */
+typedef struct {
+    const search_grid *grid;
+    const float *spectrum;
+    const grid_minimum *minima;
+    int count;
+} scanned_grid;
 
 /* No two minima touch. */
 PORTABLE int most_minima(int cells) {
@@ -30,10 +38,26 @@ TEAM direction_lanes grid_directions(const search_grid *grid, lanes column, lane
     return u;
 }
 
-TEAM vec3 cell_direction(const search_grid *grid, int cell) {
-    int column = cell / grid->elevations;
-    direction_lanes u = grid_directions(grid, lanes_of((float)column),
-                                        lanes_of((float)(cell - column * grid->elevations)), 1);
+/* Where the parabola through three values is lowest, in steps from the middle one. */
+TEAM float parabola_bottom(float before, float middle, float after) {
+    return clamp((before - after) / (2 * (before - middle + after - middle) + 1e-12F), -0.5F, 0.5F);
+}
+
+/* A minimum's direction, between the cells. On an edge it stays clear of the edge itself, which can
+ * be the array's plane of symmetry, where no slope leads anywhere. */
+TEAM vec3 minimum_direction(const search_grid *grid, const float *spectrum, int cell) {
+    int rows = grid->elevations;
+    int column = cell / rows;
+    int row = cell - column * rows;
+    float at_column = (float)column;
+    float at_row = (float)row;
+    if (column > 0 && column < grid->azimuths - 1) {
+        at_column += parabola_bottom(spectrum[cell - rows], spectrum[cell], spectrum[cell + rows]);
+    }
+    if (row > 0 && row < rows - 1) {
+        at_row += parabola_bottom(spectrum[cell - 1], spectrum[cell], spectrum[cell + 1]);
+    }
+    direction_lanes u = grid_directions(grid, lanes_of(at_column), lanes_of(at_row), 1);
     return vec3_of(lanes_first(u.x), lanes_first(u.y), lanes_first(u.z));
 }
 
@@ -77,11 +101,16 @@ TEAM void list_grid_minima(const search_grid *grid, const float *spectrum, int f
     }
 }
 
+TEAM grid_minimum before_grid_minima(void) {
+    grid_minimum none = {-INFINITY, 0};
+    return none;
+}
+
 /* The lowest minimum that comes after `previous`. Its value is infinite once there is none. */
-TEAM grid_minimum next_grid_minimum(const grid_minimum *minima, int count, grid_minimum previous) {
+TEAM grid_minimum next_grid_minimum(const scanned_grid *scanned, grid_minimum previous) {
     grid_minimum next = {INFINITY, 0};
-    FOR_EACH(i, count) {
-        grid_minimum m = minima[i];
+    FOR_EACH (i, scanned->count) {
+        grid_minimum m = scanned->minima[i];
         bool after =
             m.value > previous.value || (m.value == previous.value && m.cell > previous.cell);
         if (after && (m.value < next.value || (m.value == next.value && m.cell < next.cell))) {

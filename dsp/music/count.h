@@ -46,11 +46,11 @@ TEAM bool clears_noise_edge(const subspace *self, const array_model *model, int 
 TEAM float share_from_floors(const subspace *self, const array_model *model,
                              const subspace_input *in, int k) {
     float heard = 0;
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         float power = subspace_entry(self, in->matrix, model->size, i, i).re;
         float room = 1;
         float share = 0;
-        for (int j = 0; j < k; j++) {
+        FOR_ROLLED (j, k) {
             const float *vector = subspace_vector(self, model, j);
             share = square(vector[i]) + square(vector[model->pitch + i]);
             power -= j < k - 1 ? share * self->values[j] : 0;
@@ -77,35 +77,43 @@ TEAM int count_by_values(const subspace *self, const array_model *model, int mos
     if (model->fixed_count > 0) {
         return min_int(most, (int)at_most(ceilf(self->snapshots * model->looks), MAX_SOURCES));
     }
-    int count = most;
-    while (count > 0 && !clears_noise_edge(self, model, count, snapshots)) {
-        count--;
+    int count = 0;
+    FOR_EACH (back, most) {
+        count = count == 0 && clears_noise_edge(self, model, most - back, snapshots) ? most - back
+                                                                                     : count;
     }
-    return count;
+    return (int)team_max((float)count);
 }
 
 TEAM int count_sources(const subspace *self, const array_model *model, const subspace_input *in,
                        int most, float snapshots) {
-    int count = count_by_values(self, model, most, snapshots);
-    while (model->fixed_count == 0 && count > 0 && !clears_uneven_floors(self, model, in, count)) {
-        count = count_by_values(self, model, count - 1, snapshots);
+    for (;;) {
+        int count = count_by_values(self, model, most, snapshots);
+        if (model->fixed_count > 0 || count == 0 || clears_uneven_floors(self, model, in, count)) {
+            return count;
+        }
+        most = count - 1;
     }
-    return count;
 }
 
 /* Ends a solved subspace with its count, its noise level and its independent snapshots. */
 TEAM void subspace_count(subspace *self, const array_model *model, const subspace_input *in,
                          float *scratch) {
     float snapshots = self->snapshots;
-    int count = count_sources(self, model, in, self->known, snapshots);
-    /* With no noise above rounding, the noise subspace holds only a trace of the sources. */
-    if (count > 0 && subspace_tail(self, count) > ROUNDING_SHARE) {
+    int count = self->known;
+    /* The first count says where the noise is, and a second follows if that noise is not white. */
+    FOR_ROLLED (pass, 2) {
+        count = count_sources(self, model, in, count, snapshots);
+        /* With no noise above rounding, the noise subspace holds only a trace of the sources. */
+        if (pass > 0 || count == 0 || subspace_tail(self, count) <= ROUNDING_SHARE) {
+            break;
+        }
         float independent = snapshots / snapshots_per_independent(self, model, in, count, scratch);
         independent = at_least(independent, (float)count + 3);
-        if (independent < snapshots) {
-            snapshots = independent;
-            count = count_sources(self, model, in, count, snapshots);
+        if (independent >= snapshots) {
+            break;
         }
+        snapshots = independent;
     }
     float noise = self->live > 0 ? noise_under(self, model, count, snapshots) : NAN;
     team_sync();

@@ -15,7 +15,7 @@ PORTABLE complex32 matrix_average(const staged_frame *frame, complex32 entry, do
 PORTABLE complex32 matrix_smoothed(const array_model *model, const complex32 *covariance, int i,
                                    int k) {
     const complex32 *first =
-        covariance + (size_t)model_element(model, i) * model->elements + model_element(model, k);
+        covariance + (size_t)model->subarray[i] * model->elements + model->subarray[k];
     double re = 0;
     double im = 0;
     for (int row = 0; row < model->row_shifts; row++) {
@@ -50,6 +50,7 @@ PORTABLE bool channel_is_dead(const float *powers, size_t stride, int count, flo
         return false;
     }
     int stronger = 0;
+    ROLLED
     for (int i = 0; i < count; i++) {
         stronger += powers[i * stride] >= limit;
     }

@@ -20,10 +20,13 @@ typedef struct {
 
 typedef struct {
     float value;
+    float cost; /* what refinement lowers: the value, or a band's blend of its bins' values */
     float slope[2];
     form2 curvature; /* half the Hessian */
     form2 sharpness; /* the part of it that the noise subspace gives, whatever the value */
     form2 beam;      /* what `sharpness` would be with no other source near */
+    float faintness; /* noise over signal, where the steering vector lies in the subspace */
+    float wander;    /* the variance of the subspace's error there, toward each noise axis */
 } null_shape;
 
 PORTABLE int null_scratch_floats(const array_model *model) {
@@ -44,7 +47,7 @@ TEAM lanes paths_along(const array_model *model, int i, vec3 v) {
 TEAM float null_likeness(const null_spectrum *self, vec3 u, vec3 v) {
     vec3 turns = vec3_scaled(vec3_plus(u, -1, v), self->aperture);
     complex_lanes sum = complex_lanes_zero();
-    FOR_LANES(i, self->model->size) {
+    FOR_ELEMENTS (i, self->model) {
         lanes weight = lanes_load(subspace_weights(self->signal) + i);
         sum = lanes_add_scaled(sum, weight * weight,
                                lanes_phasor(paths_along(self->model, i, turns)));
@@ -55,7 +58,7 @@ TEAM float null_likeness(const null_spectrum *self, vec3 u, vec3 v) {
 TEAM void null_steer(const null_spectrum *self, vec3 u) {
     const array_model *model = self->model;
     vec3 turns = vec3_scaled(u, self->aperture);
-    FOR_LANES(i, model->size) {
+    FOR_ELEMENTS (i, model) {
         complex_lanes a = lanes_scaled(lanes_phasor(paths_along(model, i, turns)),
                                        lanes_load(subspace_weights(self->signal) + i));
         vector_store(self->steering, model->pitch, i, a);
@@ -63,17 +66,25 @@ TEAM void null_steer(const null_spectrum *self, vec3 u) {
     }
 }
 
+/* The sources' part of an eigenvalue. A fixed count can take in eigenvalues that have none. */
+TEAM float signal_power(const subspace *signal, int k) {
+    float value = at_least(signal->values[k], 1e-9F);
+    return at_least(value - at_least(signal->noise, 0), 1e-3F * value);
+}
+
 /* Takes the signal subspace out of `remainder`, and returns how much of the steering vector's
  * derivatives lies in it. `rates` are the tangents in radians of phase. */
-TEAM form2 null_project(const null_spectrum *self, const tangents *rates, complex32 *coordinates) {
+TEAM form2 null_project(const null_spectrum *self, const tangents *rates, null_shape *shape,
+                        complex32 *coordinates) {
     const array_model *model = self->model;
     form2 in_signal = {0, 0, 0};
-    for (int k = 0; k < self->signal->count; k++) {
+    shape->faintness = shape->wander = 0;
+    FOR_ROLLED (k, self->signal->count) {
         const float *vector = subspace_vector(self->signal, model, k);
         complex_lanes plain = complex_lanes_zero();
         complex_lanes first = plain;
         complex_lanes second = plain;
-        FOR_LANES(i, model->size) {
+        FOR_ELEMENTS (i, model) {
             complex_lanes term =
                 lanes_add_dot(complex_lanes_zero(), vector_load(vector, model->pitch, i),
                               vector_load(self->steering, model->pitch, i));
@@ -88,7 +99,10 @@ TEAM form2 null_project(const null_spectrum *self, const tangents *rates, comple
         in_signal.first += complex_power(a);
         in_signal.cross += a.re * b.re + a.im * b.im;
         in_signal.second += complex_power(b);
-        if (team_leads()) {
+        float faintness = self->signal->noise / signal_power(self->signal, k);
+        shape->faintness += complex_power(coordinate) * faintness;
+        shape->wander += complex_power(coordinate) * faintness * (1 + faintness);
+        if (coordinates != NULL && team_leads()) {
             coordinates[k] = coordinate;
         }
     }
@@ -112,7 +126,7 @@ TEAM form2 form_lanes_sum(const form2_lanes *sum, form2 taken) {
     return form;
 }
 
-/* Also writes the steering vector's coordinates in the signal subspace. */
+/* Also writes the steering vector's coordinates in the signal subspace, if asked. */
 TEAM null_shape null_shape_at(const null_spectrum *self, vec3 u, const tangents *along,
                               complex32 *coordinates) {
     const array_model *model = self->model;
@@ -120,13 +134,14 @@ TEAM null_shape null_shape_at(const null_spectrum *self, vec3 u, const tangents 
     tangents rates = {vec3_scaled(along->first, radians), vec3_scaled(along->second, radians),
                       vec3_scaled(along->bend, radians)};
     null_steer(self, u);
-    form2 in_signal = null_project(self, &rates, coordinates);
+    null_shape shape;
+    form2 in_signal = null_project(self, &rates, &shape, coordinates);
 
     lanes value = lanes_of(0);
     lanes slopes[2] = {value, value};
     form2_lanes beam = {value, value, value};
     form2_lanes curvature = beam;
-    FOR_LANES(i, model->size) {
+    FOR_ELEMENTS (i, model) {
         complex_lanes steering = vector_load(self->steering, model->pitch, i);
         complex_lanes remainder = vector_load(self->remainder, model->pitch, i);
         complex_lanes shared = lanes_add_dot(complex_lanes_zero(), remainder, steering);
@@ -142,8 +157,9 @@ TEAM null_shape null_shape_at(const null_spectrum *self, vec3 u, const tangents 
         curvature.second -= bent;
     }
     form2 nothing = {0, 0, 0};
-    null_shape shape;
-    shape.value = lanes_sum(value);
+    shape.cost = shape.value = lanes_sum(value);
+    shape.faintness /= at_least(1 - shape.value, 1e-6F);
+    shape.wander /= self->signal->snapshots;
     shape.slope[0] = lanes_sum(slopes[0]);
     shape.slope[1] = lanes_sum(slopes[1]);
     shape.curvature = form_lanes_sum(&curvature, in_signal);

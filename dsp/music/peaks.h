@@ -2,11 +2,7 @@
 #ifndef DSP_MUSIC_PEAKS_H
 #define DSP_MUSIC_PEAKS_H
 
-#include "dsp/music/cells.h"
 #include "dsp/music/refine.h"
-
-/* Bounds the time that a frame takes on an array with thousands of grating lobes. */
-enum { MOST_REFINEMENTS = 4096 };
 
 typedef struct {
     refined_null deepest;
@@ -27,12 +23,25 @@ typedef struct {
     peak *peaks;
     peak_alias *aliases;
     float *likenesses; /* scratch: one for each peak */
-    complex32 *coordinates;
     int count, alias_count;
 } peak_list;
 
 PORTABLE int most_peaks(const array_model *model) {
     return 2 * model->capacity + 8;
+}
+
+PORTABLE size_t peaks_scratch_bytes(const array_model *model) {
+    return sizeof(peak_alias) * MAX_ALIASES + (sizeof(peak) + sizeof(float)) * most_peaks(model);
+}
+
+TEAM peak_list peaks_in(null_spectrum spectrum, void *scratch) {
+    peak_list self;
+    self.spectrum = spectrum;
+    self.aliases = (peak_alias *)scratch;
+    self.peaks = (peak *)(self.aliases + MAX_ALIASES);
+    self.likenesses = (float *)(self.peaks + most_peaks(spectrum.model));
+    self.count = self.alias_count = 0;
+    return self;
 }
 
 /* The rms phase across the array between two directions, squared; 0 between mirror images. */
@@ -60,7 +69,7 @@ TEAM void peak_add_direction(peak_list *self, int index, vec3 u) {
 
 TEAM bool peak_has_lobe(const peak_list *self, int index, vec3 u) {
     float near = phase_apart2(self, u, self->peaks[index].reported) < 1 ? 1.0F : 0.0F;
-    FOR_EACH(i, self->alias_count) {
+    FOR_EACH (i, self->alias_count) {
         const peak_alias *alias = &self->aliases[i];
         near += alias->peak == index && phase_apart2(self, u, alias->direction) < 1 ? 1.0F : 0.0F;
     }
@@ -73,13 +82,13 @@ TEAM int peak_place_for(peak_list *self, float misfit) {
         return self->count++;
     }
     int worst = 0;
-    for (int i = 1; i < self->count; i++) {
+    FOR_ROLLED (i, self->count) {
         worst = self->peaks[i].misfit > self->peaks[worst].misfit ? i : worst;
     }
     if (self->peaks[worst].misfit <= misfit) {
         return -1;
     }
-    FOR_EACH(i, self->alias_count) {
+    FOR_EACH (i, self->alias_count) {
         self->aliases[i].peak = self->aliases[i].peak == worst ? -1 : self->aliases[i].peak;
     }
     return worst;
@@ -90,7 +99,7 @@ TEAM int peak_add(peak_list *self, refined_null null) {
     bool has_neighbour = vec3_dot(null.to_neighbour, null.to_neighbour) > 0;
     peak added = {null, null.direction, null.value, has_neighbour ? 2 : 0};
     float misfit = null.value;
-    FOR_EACH(i, self->count) {
+    FOR_EACH (i, self->count) {
         peak *other = &self->peaks[i];
         float unexplained = 1 - self->likenesses[i];
         if (other->deepest.value <= null.value) {
@@ -114,7 +123,7 @@ TEAM int peak_add(peak_list *self, refined_null null) {
 TEAM int peak_like(const peak_list *self, const refined_null *null) {
     int match = -1;
     float closest = 0.02F;
-    for (int i = 0; i < self->count; i++) {
+    FOR_ROLLED (i, self->count) {
         const refined_null *other = &self->peaks[i].deepest;
         float likeness = null_likeness(&self->spectrum, null->direction, other->direction);
         if (1 - likeness < at_most(1e-4F + 4 * at_most(null->value, other->value), closest)) {
@@ -141,6 +150,7 @@ TEAM void peaks_offer(peak_list *self, refined_null null) {
     }
     /* Within a twentieth of a degree of the mirror, the two images are one direction. */
     bool mirrored = scan->crosses_mirror && vec3_dot(null.direction, scan->mirror) > 1e-3F;
+    ROLLED
     for (int image = is_new; image <= (int)mirrored; image++) {
         peak_add_direction(self, index,
                            image ? region_mirrored(scan, null.direction) : null.direction);
@@ -151,69 +161,18 @@ TEAM void peaks_offer(peak_list *self, refined_null null) {
 TEAM int peak_rank(const peak_list *self, int index) {
     float misfit = self->peaks[index].misfit;
     int rank = 0;
-    for (int i = 0; i < self->count; i++) {
+    FOR_ROLLED (i, self->count) {
         rank += self->peaks[i].misfit < misfit || (self->peaks[i].misfit == misfit && i < index);
     }
     return rank;
 }
 
-/* The misfit to beat: that of the last peak for which the signal subspace has room. */
-TEAM float misfit_to_beat(const peak_list *self) {
-    int wanted = self->spectrum.signal->count;
-    float misfit = self->count < wanted ? INFINITY : 0;
-    FOR_EACH(i, self->count) {
-        misfit = peak_rank(self, i) == wanted - 1 ? self->peaks[i].misfit : misfit;
+TEAM int peak_of_rank(const peak_list *self, int rank) {
+    float index = 0;
+    FOR_EACH (i, self->count) {
+        index += peak_rank(self, i) == rank ? (float)i : 0;
     }
-    return team_max(misfit);
-}
-
-/* Two sources within a cell or two show as one minimum, so look beside the peaks that are blunt. */
-TEAM bool next_neighbour_start(const peak_list *self, vec3 *start) {
-    const subspace *signal = self->spectrum.signal;
-    float chance = 1 - (float)signal->count / (float)signal->live;
-    if (signal->count < 2 || misfit_to_beat(self) < 0.005F * chance) {
-        return false;
-    }
-    for (int i = 0; i < self->count; i++) {
-        peak *blunt = &self->peaks[i];
-        int sides_left = blunt->sides_left;
-        if (sides_left > 0 && peak_rank(self, i) < signal->count) {
-            vec3 step = vec3_scaled(blunt->deepest.to_neighbour, sides_left == 2 ? 1.0F : -1.0F);
-            *start = region_move(&self->spectrum.model->scan, blunt->deepest.direction, step);
-            team_sync();
-            if (team_leads()) {
-                blunt->sides_left = sides_left - 1;
-            }
-            team_sync();
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Refines the grid's minima from the lowest, until none of the rest could make it into the list. */
-TEAM void peaks_search(peak_list *self, const search_grid *grid, const grid_minimum *minima,
-                       int minimum_count) {
-    grid_minimum minimum = {-INFINITY, 0};
-    int neighbours_left = 4 * self->spectrum.signal->count + 4;
-    for (int tries = 0; tries < MOST_REFINEMENTS; tries++) {
-        grid_minimum next = next_grid_minimum(minima, minimum_count, minimum);
-        bool promising = next.value - grid->loss < misfit_to_beat(self);
-        /* Neighbours come before any cell that is no deep null itself, as they can end the search.
-         */
-        bool deep = promising && next.value < grid->loss;
-        vec3 start;
-        if (!deep && neighbours_left > 0 && next_neighbour_start(self, &start)) {
-            neighbours_left--;
-        } else if (promising) {
-            minimum = next;
-            start = cell_direction(grid, next.cell);
-        } else {
-            return;
-        }
-        start = region_folded(&self->spectrum.model->scan, start);
-        peaks_offer(self, refine_null(&self->spectrum, start, self->coordinates));
-    }
+    return (int)team_sum(index);
 }
 
 #endif

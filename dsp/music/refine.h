@@ -8,7 +8,7 @@
 /* Distances on the scale of a beam are given in radians of rms phase across the array. */
 #define LONGEST_STEP_PHASE 0.6F
 #define LONGEST_STEP_RADIANS 0.25F
-#define SETTLED_STEP_PHASE 1e-3F
+#define SETTLED_STEP_PHASE 5e-3F
 enum { MOST_NEWTON_STEPS = 40 };
 
 typedef struct {
@@ -86,38 +86,71 @@ TEAM vec3 guess_neighbour(const scan_region *scan, const null_shape *shape, cons
     return vec3_plus(vec3_scaled(along->first, length * a), length * b, along->second);
 }
 
-TEAM refined_null refine_null(const null_spectrum *spectrum, vec3 start, complex32 *scratch) {
+/* A walk toward a null. The caller measures the shape at `trial`, and hands it to descent_step().
+ */
+typedef struct {
+    vec3 trial, best;
+    tangents trial_along, along;
+    null_shape shape; /* at `best` */
+    float trust, settled;
+    int steps;
+} descent;
+
+TEAM descent descent_from(const null_spectrum *spectrum, vec3 start) {
     const scan_region *scan = &spectrum->model->scan;
-    float settled = SETTLED_STEP_PHASE / at_least(TWO_PI * spectrum->aperture, 1);
-    vec3 best = start;
-    vec3 trial = start;
-    tangents along = region_tangents(scan, start);
-    null_shape shape = {INFINITY, {0, 0}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
-    float trust = 1;
-    for (int steps = 0; steps < MOST_NEWTON_STEPS; steps++) {
-        tangents trial_along = region_tangents(scan, trial);
-        null_shape found = null_shape_at(spectrum, trial, &trial_along, scratch);
-        if (found.value <= shape.value * (1 + 1e-6F)) {
-            best = trial;
-            along = trial_along;
-            shape = found;
-            trust = at_most(2 * trust, 1);
-        } else {
-            trust /= 4;
-        }
-        vec3 step = newton_step(scan, &shape, &along, trust);
-        trial = region_move(scan, best, step);
-        if (vec3_dot(step, step) < square(settled)) {
-            best = trial;
-            break;
-        }
+    descent self = ZEROED;
+    self.trial = self.best = region_folded(scan, start);
+    self.trial_along = region_tangents(scan, self.trial);
+    self.shape.cost = INFINITY;
+    self.trust = 1;
+    self.settled = SETTLED_STEP_PHASE / at_least(TWO_PI * spectrum->aperture, 1);
+    return self;
+}
+
+/* Returns whether to go on. */
+TEAM bool descent_step(descent *self, const scan_region *scan, const null_shape *found) {
+    if (found->cost <= self->shape.cost * (1 + 1e-6F)) {
+        self->best = self->trial;
+        self->along = self->trial_along;
+        self->shape = *found;
+        self->trust = at_most(2 * self->trust, 1);
+    } else {
+        self->trust /= 4;
     }
-    refined_null bottom = {region_folded(scan, best), shape.value,
-                           guess_neighbour(scan, &shape, &along)};
-    if (vec3_dot(best, scan->mirror) < 0) {
+    const null_shape *shape = &self->shape;
+    vec3 step = newton_step(scan, shape, &self->along, self->trust);
+    self->trial = region_move(scan, self->best, step);
+    self->trial_along = region_tangents(scan, self->trial);
+
+    /* The last step leaves an error of about its square, and more in a null that is blunt. */
+    float a = vec3_dot(step, self->along.first);
+    float b = vec3_dot(step, self->along.second);
+    float kept =
+        clamp(form_along(shape->sharpness, a, b) / form_along(shape->beam, a, b), 0.01F, 1);
+    if (a * a + b * b >= kept * square(self->settled)) {
+        return ++self->steps < MOST_NEWTON_STEPS;
+    }
+    self->best = self->trial;
+    self->shape.value = at_least(shape->value + shape->slope[0] * a + shape->slope[1] * b, 1e-9F);
+    return false;
+}
+
+TEAM refined_null descent_end(const descent *self, const scan_region *scan) {
+    refined_null bottom = {region_folded(scan, self->best), self->shape.value,
+                           guess_neighbour(scan, &self->shape, &self->along)};
+    if (vec3_dot(self->best, scan->mirror) < 0) {
         bottom.to_neighbour = region_mirrored(scan, bottom.to_neighbour);
     }
     return bottom;
+}
+
+TEAM refined_null refine_null(const null_spectrum *spectrum, vec3 start) {
+    descent walk = descent_from(spectrum, start);
+    null_shape found;
+    do {
+        found = null_shape_at(spectrum, walk.trial, &walk.trial_along, NULL);
+    } while (descent_step(&walk, &spectrum->model->scan, &found));
+    return descent_end(&walk, &spectrum->model->scan);
 }
 
 #endif

@@ -57,31 +57,41 @@ typedef struct {
     float beyond_azimuth_deg, beyond_elevation_deg;
 } placement;
 
+/* In float within an eighth of a turn, where that is exact enough, as a GPU's double is slow. */
+PORTABLE double angle_deg_of(float x, float y) {
+    bool steep = fabsf(y) > fabsf(x);
+    float slope = steep ? -x / y : (y == 0 ? 0 : y / x);
+    double base = steep ? copysignf(90, y) : (x < 0 ? copysignf(180, y) : 0);
+    return base + DEGREES_PER_RADIAN * atanf(slope);
+}
+
+PORTABLE double wrapped_deg(double angle_deg) {
+    return angle_deg - 360 * rint(angle_deg * (1.0 / 360));
+}
+
 /* Clamps an angle on the circle to a range, and returns by how much. */
 PORTABLE float clamp_angle(double *angle_deg, double from_deg, double span_deg) {
     double middle = from_deg + span_deg / 2;
-    double offset = *angle_deg - middle;
-    offset -= 360 * rint(offset / 360);
+    double offset = wrapped_deg(*angle_deg - middle);
     double beyond = fabs(offset) - span_deg / 2;
     if (beyond <= 0) {
         return 0;
     }
-    double edge = middle + copysign(span_deg / 2, offset);
-    *angle_deg = edge - 360 * rint(edge / 360);
+    *angle_deg = wrapped_deg(middle + copysign(span_deg / 2, offset));
     return (float)beyond;
 }
 
 PORTABLE placement region_place(const scan_region *scan, vec3 u) {
     placement place = {{NAN, NAN}, 0, 0};
-    double level = vec3_dot(u, scan->facing);
+    float level = vec3_dot(u, scan->facing);
     if (scans_azimuth(scan)) {
-        level = sqrt((double)u.x * u.x + (double)u.y * u.y);
-        place.angles.azimuth_deg = DEGREES_PER_RADIAN * atan2((double)u.y, (double)u.x);
+        level = sqrtf(u.x * u.x + u.y * u.y);
+        place.angles.azimuth_deg = angle_deg_of(u.x, u.y);
         place.beyond_azimuth_deg =
             clamp_angle(&place.angles.azimuth_deg, scan->azimuth_from_deg, scan->azimuth_span_deg);
     }
     if (scans_elevation(scan)) {
-        place.angles.elevation_deg = DEGREES_PER_RADIAN * atan2((double)u.z, level);
+        place.angles.elevation_deg = angle_deg_of(level, u.z);
         place.beyond_elevation_deg = clamp_angle(
             &place.angles.elevation_deg, scan->elevation_from_deg, scan->elevation_span_deg);
     }

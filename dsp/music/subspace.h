@@ -4,7 +4,7 @@
 
 #include "dsp/music/matrix.h"
 #include "dsp/music/record.h"
-#include "dsp/music/team.h"
+#include "dsp/music/vector.h"
 
 /* Sets each live channel's weight to its power and the others' to 0, and counts the live ones. */
 TEAM int weigh_by_life(const array_model *model, const subspace_input *in, float *weights) {
@@ -13,13 +13,13 @@ TEAM int weigh_by_life(const array_model *model, const subspace_input *in, float
     const complex32 *judged = paired ? in->covariance : in->matrix;
     size_t stride = 2 * ((size_t)model->size + 1);
     float strongest = 0;
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         strongest = at_least(diagonal_of(judged, model->size, i), strongest);
     }
     strongest = team_max(strongest);
 
     float live = 0;
-    FOR_EACH(i, model->pitch) {
+    FOR_EACH (i, model->pitch) {
         bool dead =
             i >= model->size || channel_is_dead(&judged->re, stride, model->size, strongest, i) ||
             (paired &&
@@ -36,7 +36,7 @@ TEAM float mean_coherence(const complex32 *matrix, const float *powers, int size
     float sum = 0;
     float pairs = 0;
     for (int i = 0; i < size; i += 1 + size / 16) {
-        FOR_EACH(k, size) {
+        FOR_EACH (k, size) {
             if (k != i && powers[i] > 0 && powers[k] > 0) {
                 float norm = reciprocal_root(powers[i]) * reciprocal_root(powers[k]);
                 sum += complex_power(complex_scaled(matrix[(size_t)i * size + k], norm));
@@ -52,7 +52,7 @@ TEAM float mean_coherence(const complex32 *matrix, const float *powers, int size
 TEAM bool floors_are_uneven(const array_model *model, const subspace_input *in, const float *powers,
                             int live, float mean_power) {
     float variance = 0;
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         variance += powers[i] > 0 ? square(powers[i] / mean_power - 1) : 0;
     }
     float chance = 1 / in->frame->snapshots;
@@ -65,7 +65,7 @@ TEAM void subspace_weigh(subspace *self, const array_model *model, const subspac
     float *weights = subspace_weights(self);
     int live = weigh_by_life(model, in, weights);
     float trace = 0;
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         trace += weights[i];
     }
     float mean_power = team_sum(trace) / (float)max_int(live, 1);
@@ -73,12 +73,12 @@ TEAM void subspace_weigh(subspace *self, const array_model *model, const subspac
     team_sync();
 
     float length = 0;
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         weights[i] = weights[i] > 0 ? (level ? mean_power / weights[i] : 1) : 0;
         length += weights[i];
     }
     length = at_least(team_sum(length), 1);
-    FOR_EACH(i, model->size) {
+    FOR_EACH (i, model->size) {
         weights[i] = sqrtf(weights[i] / length);
     }
     if (team_leads()) {
@@ -100,8 +100,8 @@ TEAM int subspace_wanted(const subspace *self, const array_model *model) {
 /* The sum of the eigenvalues after the first `count`, but not under float's own rounding. */
 TEAM float subspace_tail(const subspace *self, int count) {
     float tail = self->rest;
-    for (int k = self->known - 1; k >= count; k--) {
-        tail += self->values[k];
+    FOR_ROLLED (back, self->known - count) {
+        tail += self->values[self->known - 1 - back];
     }
     return at_least(tail, 1e-7F);
 }
@@ -113,19 +113,19 @@ TEAM void subspace_adopt(subspace *self, const array_model *model, bool converge
                          const float *values, const complex32 *vectors) {
     int size = model->size;
     int known = converged ? max_int(subspace_wanted(self, model), 0) : 0;
-    for (int k = 0; k < known; k++) {
+    FOR_ROLLED (k, known) {
         const complex32 *from = vectors + (size_t)(size - 1 - k) * size;
         float *to = subspace_vector(self, model, k);
-        FOR_EACH(i, model->pitch) {
+        FOR_EACH (i, model->pitch) {
             to[i] = i < size ? from[i].re : 0;
             to[model->pitch + i] = i < size ? -from[i].im : 0;
         }
     }
-    FOR_EACH(k, known) {
+    FOR_EACH (k, known) {
         self->values[k] = values[size - 1 - k];
     }
     float rest = 0;
-    FOR_EACH(k, size - known) {
+    FOR_EACH (k, size - known) {
         rest += values[k];
     }
     rest = team_sum(rest);

@@ -1,106 +1,122 @@
-/* All eigenpairs of a small real tridiagonal matrix, by implicit QL with Wilkinson's shift. The
- * leader works out each sweep's rotations, and the team applies them to the eigenvectors. */
+/* The leading eigenpairs of a small real tridiagonal matrix, each in a lane of its own: the value
+ * by cutting an interval, and the vector by inverse iteration. Vectors of eigenvalues that are
+ * nearly equal span their space, but are not orthogonal. */
 #ifndef DSP_MUSIC_TRIDIAGONAL_H
 #define DSP_MUSIC_TRIDIAGONAL_H
 
+#include "dsp/model.h"
 #include "dsp/music/team.h"
 
+/* The eigenvalues lie below 1, and those under 2^-31 count as 0. */
 typedef struct {
-    int size, pitch;
-    float *diagonal; /* becomes the eigenvalues, in no order */
-    float *beside;   /* [i] couples i and i + 1 */
-    float *cosines, *sines;
-    float *vectors; /* becomes one row for each eigenvalue */
+    int size;
+    const float *diagonal;
+    const float *beside; /* [i] couples i - 1 and i, and [0] is 0 */
+    float *pivots;       /* scratch, shaped like `vectors` */
+    float *vectors; /* a row of ROW_MULTIPLE for each component, and a column for each vector */
+    float *values, *residuals2;
 } tridiagonal;
 
-/* Where the block that starts at `first` ends. The matrix is taken to have a norm of at most 1. */
-TEAM int block_end(const tridiagonal *t, int first) {
-    int last = first;
-    while (last < t->size - 1 &&
-           fabsf(t->beside[last]) >
-               1e-9F + 6e-8F * (fabsf(t->diagonal[last]) + fabsf(t->diagonal[last + 1]))) {
-        last++;
-    }
-    return last;
-}
-
-/* Chases a bulge from the block's end to its start. */
-TEAM void ql_sweep(const tridiagonal *t, int first, int last) {
-    float *diagonal = t->diagonal;
-    float *beside = t->beside;
-    float gap = (diagonal[first + 1] - diagonal[first]) / 2;
-    float coupling = square(beside[first]);
-    float shift = diagonal[first] - coupling / (gap + copysignf(sqrtf(gap * gap + coupling), gap));
-
-    float below = diagonal[last];
-    float pivot = below - shift;
-    float cosine = 1;
-    float sine = 1;
-    for (int i = last - 1; i >= first; i--) {
-        float above = diagonal[i];
-        float bulge = sine * beside[i];
-        float link = cosine * beside[i];
-        float length2 = bulge * bulge + pivot * pivot;
-        bool turns = length2 > 1e-36F;
-        float inverse = reciprocal_root(turns ? length2 : 1);
-        sine = turns ? bulge * inverse : 0;
-        cosine = turns ? pivot * inverse : 1;
-        float mixed = (above - below) * sine + 2 * cosine * link;
-        beside[i + 1] = length2 * inverse;
-        diagonal[i + 1] = below + sine * mixed;
-        below = above - sine * mixed;
-        pivot = cosine * mixed - link;
-        t->cosines[i] = cosine;
-        t->sines[i] = sine;
-    }
-    diagonal[first] = below;
-    beside[first] = pivot;
-    beside[last] = 0;
-}
-
-TEAM void rotate_vectors(const tridiagonal *t, int first, int last) {
-    FOR_LANES(j, t->size) {
-        float *column = t->vectors + j;
-        lanes carried = lanes_load(column + last * t->pitch);
-        for (int i = last - 1; i >= first; i--) {
-            lanes above = lanes_load(column + i * t->pitch);
-            lanes_store(column + (i + 1) * t->pitch, t->sines[i] * above + t->cosines[i] * carried);
-            carried = t->cosines[i] * above - t->sines[i] * carried;
+/* Each round cuts the interval's logarithm in four, by counting the eigenvalues above each cut:
+ * those are the positive pivots of the shifted matrix. The result is good to one part in 10^5. */
+TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank) {
+    enum { CUTS = 3, ROUNDS = 10 };
+    lanes low = lanes_of(0x1.1p-32F);
+    float ratio = 0x1p8F;
+    FOR_ROLLED (round, ROUNDS) {
+        lanes cuts[CUTS + 1] = {low, low * ratio, low * (ratio * ratio),
+                                low * (ratio * ratio * ratio)};
+        lanes pivots[CUTS];
+        lanes room[CUTS];
+        for (int c = 0; c < CUTS; c++) {
+            pivots[c] = lanes_of(1);
+            room[c] = rank + (0.5F - (float)t->size);
         }
-        lanes_store(column + first * t->pitch, carried);
+        FOR_ROLLED (i, t->size) {
+            float coupling = square(t->beside[i]) + 1e-30F;
+            for (int c = 0; c < CUTS; c++) {
+                pivots[c] = (t->diagonal[i] - cuts[c + 1]) - coupling * lanes_reciprocal(pivots[c]);
+                room[c] += lanes_negative(pivots[c]);
+            }
+        }
+        for (int c = 0; c < CUTS; c++) {
+            low += lanes_negative(room[c]) * (cuts[c + 1] - cuts[c]);
+        }
+        ratio = sqrtf(sqrtf(ratio));
+    }
+    return low * (ratio * ratio);
+}
+
+/* Factors the shifted matrix, and draws a start for each vector. */
+TEAM void factor_shifted(const tridiagonal *t, int k, lanes shift, lanes rank) {
+    lanes inverse = lanes_of(0);
+    lanes drawn = 0.31F + 0.019F * rank;
+    FOR_ROLLED (i, t->size) {
+        lanes pivot = (t->diagonal[i] - shift) - square(t->beside[i]) * inverse;
+        inverse = lanes_reciprocal(pivot + shift * (1e-7F - 2e-7F * lanes_negative(pivot)));
+        /* The logistic map scatters the starts, which keeps equal eigenvalues' vectors apart. */
+        drawn = 3.99F * drawn * (1.0F - drawn);
+        lanes_store(t->pivots + i * ROW_MULTIPLE + k, inverse);
+        lanes_store(t->vectors + i * ROW_MULTIPLE + k, drawn - 0.4F);
     }
 }
 
-/* Returns false if it does not converge. */
-TEAM bool tridiagonal_solve(const tridiagonal *t) {
-    for (int i = 0; i < t->size; i++) {
-        FOR_LANES(j, t->size) {
-            lanes_store(t->vectors + i * t->pitch + j, lanes_of(0));
-        }
+/* Solves the shifted system for the vectors times `scale`. Returns the solutions' power. */
+TEAM lanes solve_shifted(const tridiagonal *t, int k, lanes scale) {
+    float *vector = t->vectors + k;
+    lanes carried = lanes_of(0);
+    FOR_ROLLED (i, t->size) {
+        lanes given = lanes_load(vector + i * ROW_MULTIPLE) * scale;
+        carried = (given - t->beside[i] * carried) * lanes_load(t->pivots + i * ROW_MULTIPLE + k);
+        lanes_store(vector + i * ROW_MULTIPLE, carried);
     }
-    FOR_EACH(i, t->size) {
-        t->vectors[i * t->pitch + i] = 1;
+    lanes power = carried * carried;
+    FOR_ROLLED (back, t->size - 1) {
+        int i = t->size - 2 - back;
+        lanes factor = t->beside[i + 1] * lanes_load(t->pivots + i * ROW_MULTIPLE + k);
+        carried = lanes_load(vector + i * ROW_MULTIPLE) - factor * carried;
+        lanes_store(vector + i * ROW_MULTIPLE, carried);
+        power += carried * carried;
     }
-    int sweeps_left = 10 * t->size;
-    for (int first = 0; first < t->size - 1;) {
-        team_sync();
-        int last = block_end(t, first);
-        if (last == first) {
-            first++;
-            continue;
+    return power;
+}
+
+/* Scales the vectors, and gives each its Rayleigh quotient and its residual. */
+TEAM void settle_pairs(const tridiagonal *t, int k, lanes shift, lanes unit) {
+    float *vector = t->vectors + k;
+    lanes before = lanes_of(0);
+    lanes here = lanes_load(vector) * unit;
+    lanes offset = before;
+    lanes residual2 = before;
+    FOR_ROLLED (i, t->size) {
+        bool last = i + 1 == t->size;
+        lanes after = lanes_load(vector + (i + !last) * ROW_MULTIPLE) * (last ? lanes_of(0) : unit);
+        lanes miss =
+            t->beside[i] * before + (t->diagonal[i] - shift) * here + t->beside[i + 1] * after;
+        offset += miss * here;
+        residual2 += miss * miss;
+        lanes_store(vector + i * ROW_MULTIPLE, here);
+        before = here;
+        here = after;
+    }
+    lanes_store(t->values + k, shift + offset);
+    lanes_store(t->residuals2 + k, residual2);
+}
+
+/* Solves for at least `wanted` pairs, from the largest. Returns how many. */
+TEAM int tridiagonal_solve(const tridiagonal *t, int wanted) {
+    FOR_LANES (k, wanted) {
+        lanes rank = lanes_counting_from(k);
+        lanes shift = eigenvalues_of_rank(t, rank);
+        factor_shifted(t, k, shift, rank);
+        lanes unit = lanes_of(1);
+        FOR_ROLLED (pass, 2) {
+            unit = lanes_reciprocal_root(solve_shifted(t, k, unit * shift));
         }
-        if (sweeps_left-- == 0) {
-            return false;
-        }
-        team_sync();
-        if (team_leads()) {
-            ql_sweep(t, first, last);
-        }
-        team_sync();
-        rotate_vectors(t, first, last);
+        settle_pairs(t, k, shift, unit);
     }
     team_sync();
-    return true;
+    return min_int(round_up(wanted, LANES), t->size);
 }
 
 #endif
