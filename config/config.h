@@ -72,6 +72,7 @@ typedef struct {
     bool insecure;
     config_raw raw;           /* inputs only */
     config_encoding encoding; /* outputs only */
+    double spectrum_hz;       /* above 0 for an output of spectra alone */
 } config_socket;
 
 typedef struct {

@@ -135,6 +135,7 @@ static const config_key output_keys[] = {
     ENDPOINT_KEYS,
     {"socket",   SOCKET(type), CHOICE(socket_types, SOCKET_PUB, SOCKET_PUSH), DEFAULT("pub")},
     {"encoding", SOCKET(encoding), CHOICE(encodings, ENCODING_JSON, ENCODING_BINARY), DEFAULT("json")},
+    {"spectrum_hz", SOCKET(spectrum_hz), NUMBER(0.001, 1000), .finish = finish_spectrum_hz},
     {0},
 };
 

@@ -144,6 +144,13 @@ bool finish_raw(config_reader *reader, const cJSON *json, void *owner) {
     return true;
 }
 
+bool finish_spectrum_hz(config_reader *reader, const cJSON *json, void *owner) {
+    (void)json;
+    const config_socket *socket = owner;
+    return (socket->type == SOCKET_PUB && socket->encoding == ENCODING_JSON) ||
+           reader_fail(reader, NULL, "needs \"socket\": \"pub\" and \"encoding\": \"json\"");
+}
+
 bool finish_http(config_reader *reader, const cJSON *json, void *owner) {
     (void)json;
     config_http *http = &((doa_config *)owner)->http;
