@@ -23,7 +23,7 @@ override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-fr
 endif
 # The engine finds the plug-in through this rpath, both in the build folder and once installed.
 RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
-override LDLIBS += -lzmq -lcjson -lsndfile -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
+override LDLIBS += -lzmq -lcjson -lsndfile -lkissfft-float -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
 
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed

@@ -84,6 +84,12 @@ static const config_key calibration_keys[] = {
 };
 
 static const config_key channel = {INTEGER(0, MAX_CHANNELS - 1), .size = sizeof(uint32_t)};
+static const config_key wideband_keys[] = {
+    {"band_hz",  SETTING(band_hz), .type = &band_value, .min = 0, .max = 1e16, REQUIRED},
+    {"fft_size", SETTING(fft_size), INTEGER(16, 65536), REQUIRED},
+    {0},
+};
+
 static const config_key array_keys[] = {
     {"id",               ARRAY(id), INTEGER(0, UINT32_MAX), DEFAULT(0)},
     {"name",             ARRAY(name), STRING, .finish = finish_name},
@@ -100,6 +106,7 @@ static const config_key array_keys[] = {
     {"conjugate",        SETTING(conjugate), BOOLEAN, DEFAULT(false)},
     {"channels",         SETTING(channels), PER_ELEMENT(channel), .finish = finish_channels},
     {"calibration",      SETTING(gain_db), .type = &object_file_value, .keys = calibration_keys, .finish = finish_calibration},
+    {"wideband",         SETTING(fft_size), OBJECT(wideband_keys)},
     {"heading_deg",      SETTING(heading_deg), NUMBER(-360, 360), .absent = ABSENT_NAN},
     {0},
 };

@@ -163,6 +163,21 @@ static void print_range(config_printer *printer, const config_key *key, const vo
         write_tuple(printer->out, (double[]){range->from_deg, range->to_deg}, 2);
 }
 
+static bool read_band(config_reader *reader, const config_key *key, const cJSON *json,
+                      void *owner) {
+    if (!is_tuple(json, 2) || !is_in_range(key, json->child) ||
+        !is_in_range(key, json->child->next))
+        return expect(reader, key, "[low, high], in hertz");
+    double *band_hz = key_field(key, owner);
+    band_hz[0] = json->child->valuedouble;
+    band_hz[1] = json->child->next->valuedouble;
+    return true;
+}
+
+static void print_band(config_printer *printer, const config_key *key, const void *owner) {
+    write_tuple(printer->out, key_field(key, owner), 2);
+}
+
 static bool read_subarray(config_reader *reader, const config_key *key, const cJSON *json,
                           void *owner) {
     config_array *array = owner;
@@ -197,4 +212,5 @@ const value_type choice_value = {read_choice, print_choice};
 const value_type string_value = {read_string, print_string};
 const value_type point_value = {read_point, print_point};
 const value_type range_value = {read_range, print_range};
+const value_type band_value = {read_band, print_band};
 const value_type subarray_value = {read_subarray, print_subarray};

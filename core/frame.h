@@ -45,6 +45,10 @@ static inline bool sample_is_complex(sample_type type) {
     return type <= SAMPLE_CU8;
 }
 
+static inline bool sample_is_integer(sample_type type) {
+    return type != SAMPLE_CF32 && type != SAMPLE_CF64 && type != SAMPLE_F32;
+}
+
 /* How many values each channel has in the frame. */
 static inline uint32_t frame_row_length(const doa_frame *frame) {
     return frame->kind == FRAME_COVARIANCE ? frame->channels : frame->snapshots;

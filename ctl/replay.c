@@ -57,10 +57,8 @@ bool replay_open(replay *self, const job *task, size_t max_frame_bytes, doa_erro
 
 static bool check_fit(const array_settings *array, const doa_frame *frame, doa_error *error) {
     array_plan *plan = plan_create(array);
-    double frequency_hz;
-    search_grid grid;
-    bool fits =
-        plan ? staging_admit(plan, frame, &frequency_hz, &grid, error) : error_no_memory(error);
+    admission admitted;
+    bool fits = plan ? staging_admit(plan, frame, &admitted, error) : error_no_memory(error);
     plan_destroy(plan);
     if (error->code == ERROR_WRONG_CHANNELS && frame->snapshots == array->elements)
         error_set(error, ERROR_WRONG_CHANNELS,

@@ -48,9 +48,8 @@ static bool describe(simulator *self, const job *task, size_t max_frame_bytes, d
         return error_set(error, ERROR_TOO_LARGE,
                          "--snapshots %u makes a frame of %zu bytes, above the limit of %zu",
                          header->snapshots, frame_payload_bytes(header), max_frame_bytes);
-    double frequency_hz;
-    search_grid grid;
-    return staging_admit(self->plan, header, &frequency_hz, &grid, error);
+    admission admitted;
+    return staging_admit(self->plan, header, &admitted, error);
 }
 
 static size_t signal_length(const simulator *self) {

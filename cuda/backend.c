@@ -4,6 +4,8 @@
 
 #include "cuda/layout.h"
 #include "cuda/library.h"
+#include "cuda/transform.h"
+#include "dsp/average.h"
 
 #include <stdio.h>
 
@@ -16,10 +18,11 @@ enum {
 struct backend {
     backend_settings settings;
     cudaStream_t stream;
-    size_t shared_bytes;
+    int shared_bytes;
     array_model *models;
     cuda_buffer tables;
     cuda_library library;
+    cuda_transform *transforms;
     batch_layout layout;
     size_t sent_bytes; /* of the batch's values */
     bool resident;
@@ -37,10 +40,12 @@ static bool probe(uint32_t device, char *description, size_t capacity, doa_error
         return error_set(error, ERROR_SYSTEM, "`device` is %u, and CUDA finds %d", device, count);
     }
     struct cudaDeviceProp properties;
-    size_t shared_bytes;
     if (!cuda_check(cudaSetDevice((int)device), "starting", error) ||
         !cuda_check(cudaGetDeviceProperties(&properties, (int)device), "starting", error) ||
-        !cuda_check(subspace_prepare((int)device, &shared_bytes), "loading the kernels", error)) {
+        !cuda_check(subspace_prepare(properties.sharedMemPerBlockOptin), "loading the kernels",
+                    error) ||
+        !cuda_check(band_prepare(properties.sharedMemPerBlockOptin), "loading the kernels",
+                    error)) {
         return false;
     }
     snprintf(description, capacity, "GPU %u, %s", device, properties.name);
@@ -58,6 +63,9 @@ static void destroy(backend *self) {
     }
     enter(self, &ignored);
     cuda_library_close(&self->library);
+    for (size_t i = 0; self->transforms != NULL && i < self->settings.array_count; i++) {
+        cuda_transform_close(&self->transforms[i]);
+    }
     cuda_release(&self->layout.host);
     cuda_release(&self->layout.device);
     cuda_release(&self->tables);
@@ -66,6 +74,7 @@ static void destroy(backend *self) {
     }
     free(self->inspected.data);
     free(self->models);
+    free(self->transforms);
     free(self);
 }
 
@@ -76,7 +85,9 @@ static bool uses_blas(const backend *self, const array_model *model) {
 static bool start(backend *self, doa_error *error) {
     const backend_settings *settings = &self->settings;
     bool started = enter(self, error) &&
-                   cuda_check(subspace_prepare((int)settings->device, &self->shared_bytes),
+                   cuda_check(cudaDeviceGetAttribute(&self->shared_bytes,
+                                                     cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                                     (int)settings->device),
                               "starting", error) &&
 
                    cuda_check(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking),
@@ -100,7 +111,8 @@ static backend *create(const backend_settings *settings, doa_error *error) {
     self->settings = *settings;
     self->layout.host.pinned = true;
     self->models = calloc(settings->array_count, sizeof *self->models);
-    if ((self->models != NULL || error_no_memory(error)) && start(self, error)) {
+    self->transforms = calloc(settings->array_count, sizeof *self->transforms);
+    if (((self->models && self->transforms) || error_no_memory(error)) && start(self, error)) {
         return self;
     }
     destroy(self);
@@ -121,16 +133,25 @@ static bool copy(const backend *self, void *to, const void *from, size_t bytes, 
                       "copying a batch", error);
 }
 
+static char *samples_of(const frame_batch *batch) {
+    return (char *)(batch_is_wideband(batch) ? batch->band.samples : batch->values);
+}
+
+static size_t written_bytes(const frame_batch *batch, const array_model *model) {
+    size_t in_band = (size_t)batch_answers(batch) * model->elements * batch->band.row_length;
+    return sizeof(complex32) * (batch_is_wideband(batch) ? in_band : batch_values(batch, model));
+}
+
 static bool send_values(backend *self, const frame_batch *batch, size_t least_bytes,
                         doa_error *error) {
+    const device_batch *work = &self->layout.work;
     size_t from = self->sent_bytes;
-    size_t bytes = sizeof(complex32) * batch_values(batch, &self->layout.work.model) - from;
+    size_t bytes = written_bytes(batch, &work->model) - from;
     if (bytes < least_bytes) {
         return true;
     }
     self->sent_bytes += bytes;
-    return copy(self, (char *)self->layout.work.batch.values + from, (char *)batch->values + from,
-                bytes, error);
+    return copy(self, samples_of(&work->batch) + from, samples_of(batch) + from, bytes, error);
 }
 
 static bool send(backend *self, const frame_batch *batch, doa_error *error) {
@@ -139,8 +160,8 @@ static bool send(backend *self, const frame_batch *batch, doa_error *error) {
 
 static bool send_the_rest(backend *self, const frame_batch *batch, doa_error *error) {
     batch_layout *layout = &self->layout;
-    size_t frames_bytes = (char *)batch->values - layout->host.data;
-    size_t bytes = frames_bytes + sizeof(complex32) * batch_values(batch, &layout->work.model);
+    size_t frames_bytes = samples_of(batch) - layout->host.data;
+    size_t bytes = frames_bytes + written_bytes(batch, &layout->work.model);
     bool whole = self->sent_bytes == 0 && bytes <= FETCH_BYTES;
     self->resident = true;
     if (!whole && !send_values(self, batch, 0, error)) {
@@ -152,9 +173,14 @@ static bool send_the_rest(backend *self, const frame_batch *batch, doa_error *er
 
 static bool make_matrices(backend *self, const frame_batch *batch, doa_error *error) {
     const device_batch *work = &self->layout.work;
-    size_t running_bytes = batch->running == NULL
-                               ? 0
-                               : 2 * sizeof(double) * work->model.elements * work->model.elements;
+    size_t running_bytes =
+        batch->running == NULL ? 0 : average_bytes(work->model.elements, batch_bins(batch));
+    if (batch_is_wideband(batch)) {
+        if (!cuda_transform_execute(&self->transforms[batch->array_index], work, error)) {
+            return false;
+        }
+        launch_gather(work);
+    }
     if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model)) {
         launch_covariance(work);
     } else if (batch->kind == FRAME_SNAPSHOTS &&
@@ -195,8 +221,14 @@ static bool finish(backend *self, doa_error *error) {
     if (!cuda_library_solve(&self->library, &work, layout->listed, self->listed_count, error)) {
         return false;
     }
-    launch_scan(&work);
-    launch_sources(&work);
+    if (batch_is_wideband(&work.batch)) {
+        launch_retune(&work);
+        launch_scan(&work);
+        launch_band_sources(&work, self->shared_bytes);
+    } else {
+        launch_scan(&work);
+        launch_sources(&work);
+    }
     return cuda_check(cudaGetLastError(), "starting a batch", error) &&
            copy(self, layout->findings.summaries, work.findings.summaries,
                 work.watched ? 0 : layout->findings_bytes, error) &&
@@ -220,7 +252,7 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
     work->batch.frame_count = batch->frame_count;
     work->batch.segment_count = batch->segment_count;
     work->stream = self->stream;
-    work->watched = batch->frame_count <= FEW_FRAMES;
+    work->watched = batch->frame_count <= FEW_FRAMES && !batch_is_wideband(batch);
 
     *findings = self->layout.findings;
     if (!enter(self, error) || !(self->resident || send_the_rest(self, batch, error)) ||
@@ -237,29 +269,36 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
     return self->listed_count == 0 || finish(self, error);
 }
 
-static bool inspect(backend *self, const frame_batch *batch, int frame, backend_view *view,
-                    doa_error *error) {
+static bool inspect(backend *self, const frame_batch *batch, backend_view *view, doa_error *error) {
     const device_batch *work = &self->layout.work;
     const array_model *model = &work->model;
-    size_t record_bytes = subspace_bytes(model);
-    size_t matrix_bytes = sizeof(complex32) * model->elements * model->elements;
-    size_t spectrum_bytes = sizeof(float) * batch->most_cells;
-    if (!work_reserve(&self->inspected, record_bytes + matrix_bytes + spectrum_bytes)) {
+    size_t bins = batch_bins(batch);
+    size_t last = batch->frame_count - 1;
+    size_t first = last + 1 - bins;
+    size_t entries = (size_t)model->elements * model->elements;
+    enum { PARTS = 4 };
+    const void *parts[PARTS] = {subspace_at(work->subspaces, model, first),
+                                work->covariances + last * entries, work->batch.frames + first,
+                                work->spectra + first * batch->most_cells};
+    size_t bytes[PARTS] = {subspace_bytes(model) * bins, sizeof(complex32) * entries,
+                           sizeof(staged_frame) * bins, sizeof(float) * batch->most_cells};
+    if (!work_reserve(&self->inspected, bytes[0] + bytes[1] + bytes[2] + bytes[3])) {
         return error_no_memory(error);
     }
-    char *record = self->inspected.data;
-    complex32 *covariance = (complex32 *)(record + record_bytes);
-    float *spectrum = (float *)(record + record_bytes + matrix_bytes);
-    *view = (backend_view){covariance, record, spectrum, false};
-    for (int i = 0; i < self->listed_count; i++) {
-        view->by_library |= self->layout.listed[i] == frame;
+    char *to = self->inspected.data;
+    for (int i = 0; i < PARTS; to += bytes[i++]) {
+        if (!copy(self, to, parts[i], bytes[i], error)) {
+            return false;
+        }
+        parts[i] = to;
     }
-    return copy(self, record, subspace_at(work->subspaces, model, frame), record_bytes, error) &&
-           copy(self, covariance, (char *)work->covariances + frame * matrix_bytes, matrix_bytes,
-                error) &&
-           copy(self, spectrum, (char *)work->spectra + frame * spectrum_bytes, spectrum_bytes,
-                error) &&
-           cuda_check(cudaStreamSynchronize(self->stream), "reading a frame", error);
+    *view = (backend_view){.subspaces = parts[0],
+                           .covariance = parts[1],
+                           .frames = parts[2],
+                           .spectrum = parts[3],
+                           .by_library = self->listed_count > 0 &&
+                                         self->layout.listed[self->listed_count - 1] == (int)last};
+    return cuda_check(cudaStreamSynchronize(self->stream), "reading a frame", error);
 }
 
 const backend_ops cuda_backend = {

@@ -1,15 +1,39 @@
 #include "cuda/layout.h"
 
+#include "cuda/transform.h"
+#include "dsp/average.h"
+
+/* cuFFT reads on past a wideband frame, to the end of its last piece. */
+static size_t input_room(const frame_batch *batch, const array_model *model) {
+    const band_layout *band = &batch->band;
+    return sizeof(complex32) *
+           (batch_is_wideband(batch)
+                ? (transform_windows(band, model->elements) + 1) * (band->fft_size / 2)
+                : batch_values(batch, model));
+}
+
+static void lay_out_band(const cuda_buffer *memory, size_t *used, device_batch *work) {
+    const band_layout *band = &work->batch.band;
+    int elements = work->model.elements;
+    work->ffts = cuda_carve(memory, used,
+                            sizeof(complex32) * transform_windows(band, elements) * band->fft_size);
+    work->centroids = cuda_carve(memory, used, sizeof(bin_centroid) * elements * band->bins);
+    work->batch.values =
+        cuda_carve(memory, used, sizeof(complex32) * batch_values(&work->batch, &work->model));
+}
+
 static size_t lay_out_common(const cuda_buffer *memory, frame_batch *batch,
                              const array_model *model, batch_findings *findings,
                              size_t *findings_bytes) {
     size_t frames = batch->frame_count;
     size_t used = 0;
     batch->frames = cuda_carve(memory, &used, sizeof(staged_frame) * frames);
-    batch->values = cuda_carve(memory, &used, sizeof(complex32) * batch_values(batch, model));
+    *(batch_is_wideband(batch) ? &batch->band.samples : &batch->values) =
+        cuda_carve(memory, &used, input_room(batch, model));
     size_t before = used;
     findings->summaries = cuda_carve(memory, &used, sizeof(frame_summary) * frames);
-    findings->sources = cuda_carve(memory, &used, sizeof(doa_source) * frames * model->max_sources);
+    findings->sources =
+        cuda_carve(memory, &used, sizeof(doa_source) * batch_answers(batch) * model->max_sources);
     *findings_bytes = used - before;
     return used;
 }
@@ -18,7 +42,7 @@ static size_t lay_out_host(batch_layout *self, frame_batch *batch, const array_m
     size_t frames = batch->frame_count;
     size_t used = lay_out_common(&self->host, batch, model, &self->findings, &self->findings_bytes);
     self->findings.aliases =
-        cuda_carve(&self->host, &used, sizeof(doa_direction) * frames * MAX_ALIASES);
+        cuda_carve(&self->host, &used, sizeof(doa_direction) * batch_answers(batch) * MAX_ALIASES);
     self->listed = cuda_carve(&self->host, &used, sizeof(int) * frames);
     return used;
 }
@@ -33,6 +57,9 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
     /* Aliases are rare, so they go straight to the host rather than being copied for every frame.
      */
     work->findings.aliases = self->findings.aliases;
+    if (batch_is_wideband(batch)) {
+        lay_out_band(memory, &used, work);
+    }
 
     size_t frames = batch->frame_count;
     size_t matrix_bytes = sizeof(complex32) * model->elements * model->elements;
@@ -44,7 +71,8 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
                      : cuda_carve(memory, &used, matrix_bytes * frames);
     work->covariances = work->sums;
     if (batch->running != NULL) {
-        work->batch.running = cuda_carve(memory, &used, 2 * matrix_bytes);
+        work->batch.running =
+            cuda_carve(memory, &used, average_bytes(model->elements, batch_bins(batch)));
         work->covariances = cuda_carve(memory, &used, matrix_bytes * frames);
     }
     work->matrices = model_combines(model) ? cuda_carve(memory, &used, matrix_bytes * frames)

@@ -5,7 +5,7 @@
 #include "cuda/memory.h"
 #include "cuda/stages.h"
 
-/* Both buffers begin with the frames, their values and the findings, at the same offsets. */
+/* Both buffers begin with the frames, their samples and the findings, at the same offsets. */
 typedef struct {
     cuda_buffer host, device;
     device_batch work;

@@ -27,9 +27,9 @@ static __global__ void sum_kernel(const __grid_constant__ device_batch work, int
     work.sums[thread_index()] = complex_of((float)re, (float)im);
 }
 
-/* A thread takes its entry through the frames in their order. */
-static __global__ void average_kernel(const __grid_constant__ device_batch work, int entries) {
-    if (thread_index() >= (size_t)entries) {
+/* A thread takes its entry through the frames in their order. A band's matrices count as one. */
+static __global__ void average_kernel(const __grid_constant__ device_batch work, size_t entries) {
+    if (thread_index() >= entries) {
         return;
     }
     double *kept = work.batch.running + 2 * thread_index();
@@ -38,7 +38,7 @@ static __global__ void average_kernel(const __grid_constant__ device_batch work,
     const complex32 *__restrict__ sums = work.sums + thread_index();
     complex32 *__restrict__ averaged = work.covariances + thread_index();
 #pragma unroll 8
-    for (size_t frame = 0; frame < (size_t)work.batch.frame_count; frame++) {
+    for (size_t frame = 0; frame < (size_t)batch_answers(&work.batch); frame++) {
         averaged[frame * entries] = matrix_average(frames + frame, sums[frame * entries], running);
     }
     kept[0] = running[0];
@@ -63,8 +63,9 @@ void launch_matrices(const device_batch *work) {
                      work->stream>>>(*work, entries);
     }
     if (work->covariances != work->sums) {
-        average_kernel<<<blocks_for(entries, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
-            *work, entries);
+        size_t all_bins = (size_t)entries * batch_bins(&work->batch);
+        average_kernel<<<blocks_for(all_bins, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
+            *work, all_bins);
     }
     if (work->matrices != work->covariances) {
         size_t combined = frames * work->model.size * work->model.size;

@@ -1,5 +1,5 @@
-/* A block is the crew that finds one frame's sources. First all its threads list the grid's minima,
- * on coalesced loads. */
+/* A block is the crew that finds one frame's sources.  */
+#include "cuda/minima.cuh"
 #include "cuda/pitch.cuh"
 #include "dsp/music/sources.h"
 
@@ -9,24 +9,16 @@ template <int PITCH>
 static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
     sources_kernel(const __grid_constant__ device_batch work) {
     extern __shared__ __align__(16) float scratch[];
-    __shared__ int minimum_count;
+
     const array_model model = model_with_pitch<PITCH>(&work.model);
-    if (threadIdx.x == 0) {
-        minimum_count = 0;
-    }
+
     const subspace *signal = subspace_at(work.subspaces, &model, blockIdx.x);
     const staged_frame frame = work.batch.frames[blockIdx.x];
     size_t cells = work.batch.most_cells;
     const float *spectrum = work.spectra + blockIdx.x * cells;
     grid_minimum *minima = (grid_minimum *)work.minima + blockIdx.x * (size_t)most_minima(cells);
 
-    crew_sync();
-    if (signal->count > 0) {
-        list_grid_minima(&frame.grid, spectrum, threadIdx.x, blockDim.x, minima, &minimum_count);
-    }
-    crew_sync();
-
-    scanned_grid scanned = {&frame.grid, spectrum, minima, minimum_count};
+    scanned_grid scanned = list_with_block(&frame.grid, spectrum, minima, signal->count > 0);
     batch_findings out = findings_of_frame(work.findings, &model, blockIdx.x);
     frame_summary summary = find_sources(&model, &frame, signal, &scanned, scratch, out);
     if (threadIdx.x == 0) {

@@ -2,7 +2,7 @@
 #ifndef CUDA_STAGES_H
 #define CUDA_STAGES_H
 
-#include "dsp/music/record.h"
+#include "dsp/music/bins.h"
 
 #include <cuda_runtime_api.h>
 
@@ -11,10 +11,12 @@
 typedef struct {
     array_model model;
     frame_batch batch;
-    complex32 *partials;    /* a covariance for each segment */
-    complex32 *sums;        /* one for each frame */
-    complex32 *covariances; /* after averaging */
-    complex32 *matrices;    /* after smoothing and forward-backward averaging */
+    complex32 *ffts;         /* of a wideband frame's windows */
+    bin_centroid *centroids; /* for each element and bin */
+    complex32 *partials;     /* a covariance for each segment */
+    complex32 *sums;         /* one for each frame */
+    complex32 *covariances;  /* after averaging */
+    complex32 *matrices;     /* after smoothing and forward-backward averaging */
     void *subspaces;
     char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
     float *spectra;
@@ -50,8 +52,8 @@ void launch_covariance(const device_batch *work);
 /* From `partials` to `matrices`. */
 void launch_matrices(const device_batch *work);
 
-/* Lets the solver use all of the device's shared memory, and gives its size. */
-cudaError_t subspace_prepare(int device, size_t *shared_bytes);
+/* Lets the solver use this much shared memory. */
+cudaError_t subspace_prepare(size_t shared_bytes);
 size_t subspace_workspace_bytes(const array_model *model);
 /* Weighs every frame, and with `solve` goes on to its subspace and its count. */
 void launch_subspace(const device_batch *work, bool solve);
@@ -61,6 +63,13 @@ void launch_library_output(const device_batch *work, const library_batch *listed
 void launch_scan(const device_batch *work);
 size_t sources_minima_bytes(int cells);
 void launch_sources(const device_batch *work);
+
+cudaError_t band_prepare(size_t shared_bytes);
+/* From `ffts` to the bins' values. */
+void launch_gather(const device_batch *work);
+void launch_retune(const device_batch *work);
+/* Writes a summary for each bin, to say if it is unsolved. The first is otherwise the answer's. */
+void launch_band_sources(const device_batch *work, size_t shared_bytes);
 
 #ifdef __cplusplus
 }

@@ -114,20 +114,9 @@ static __global__ void __launch_bounds__(PITCH == 32   ? 32
     publish(subspace_at(work.subspaces, &model, blockIdx.x), signal, &model);
 }
 
-cudaError_t subspace_prepare(int device, size_t *shared_bytes) {
-    int bytes = 0;
-    cudaError_t status =
-        cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    *shared_bytes = bytes;
-    void (*kernels[])(device_batch, bool) = {subspace_kernel<32>, subspace_kernel<64>,
-                                             subspace_kernel<0>};
-    for (int i = 0; i < 3; i++) {
-        status = status != cudaSuccess
-                     ? status
-                     : cudaFuncSetAttribute(kernels[i], cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                            bytes);
-    }
-    return status;
+cudaError_t subspace_prepare(size_t shared_bytes) {
+    return allow_shared_bytes(subspace_kernel<32>, subspace_kernel<64>, subspace_kernel<0>,
+                              shared_bytes);
 }
 
 size_t subspace_workspace_bytes(const array_model *model) {

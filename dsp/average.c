@@ -1,22 +1,31 @@
 #include "dsp/average.h"
 
-void average_add(running_average *self, double kept, const doa_frame *frame, double frequency_hz,
-                 const unpacked_frame *unpacked, staged_frame *staged) {
+static bool same_scene(average_scene a, average_scene b) {
+    return a.tag == b.tag && a.first_frequency == b.first_frequency &&
+           a.frequency_step == b.frequency_step && a.bins == b.bins;
+}
+
+void average_add(running_average *self, double kept, average_scene scene, double unit, double trace,
+                 staged_frame *staged) {
     double fresh = 1 - kept;
-    if (frequency_hz != self->frequency_hz || frame->tag != self->tag) {
-        kept = 0;
-    }
+    kept = same_scene(scene, self->scene) ? kept : 0;
     double earlier = kept * self->trace;
-    self->frequency_hz = frequency_hz;
-    self->tag = frame->tag;
+    self->scene = scene;
     self->weight = kept * self->weight + fresh;
     self->variance = kept * kept * self->variance + fresh * fresh / staged->snapshots;
-    self->trace = earlier + fresh * unpacked->trace * unpacked->unit;
+    self->trace = earlier + fresh * trace;
 
-    bool silent = !(self->trace > 0);
-    staged->keep = silent ? 0 : (float)(earlier / self->trace);
-    staged->add =
-        silent || unpacked->trace == 0 ? 0 : (float)(fresh * unpacked->unit / self->trace);
+    staged->keep = earlier > 0 ? (float)(earlier / self->trace) : 0;
+    staged->add = trace > 0 ? (float)(fresh * unit / self->trace) : 0;
     staged->snapshots = (float)(self->weight * self->weight / self->variance);
     staged->unit_db = (float)(10 * log10(self->trace / self->weight));
+}
+
+void average_copy(running_average *self, const running_average *from) {
+    work_buffer own = self->matrices;
+    if (from->matrices.data != NULL && work_reserve(&own, from->matrices.bytes)) {
+        memcpy(own.data, from->matrices.data, from->matrices.bytes);
+        *self = *from;
+        self->matrices = own;
+    }
 }

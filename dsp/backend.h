@@ -14,12 +14,13 @@ typedef struct {
     const array_model *const *models; /* these outlive the back end, as does their list */
 } backend_settings;
 
-/* What the stages made of one frame. It lasts until the next call. */
+/* What the stages made of a batch's last answer. It lasts until the next call. */
 typedef struct {
-    const complex32 *covariance;
-    const void *subspace;
-    const float *spectrum; /* the null spectrum on the frame's grid */
-    bool by_library;
+    const staged_frame *frames; /* one for each bin */
+    const void *subspaces;      /* likewise */
+    const float *spectrum; /* on the search grid: the null spectrum, or a band's negated votes */
+    const complex32 *covariance; /* of the last bin */
+    bool by_library;             /* likewise */
 } backend_view;
 
 /* An error with any code but ERROR_NO_MEMORY means that the device is lost. */
@@ -33,15 +34,15 @@ typedef struct {
     /* Says which device this is, or why there is none. */
     bool (*probe)(uint32_t device, char *description, size_t capacity, doa_error *error);
     backend *(*create)(const backend_settings *settings, doa_error *error);
-    /* Gives the batch its `frames` and `values`, for counts that may still fall. */
+    /* Gives the batch room for its frames and their samples, for counts that may still fall. */
     bool (*reserve)(backend *self, frame_batch *batch, doa_error *error);
-    /* Says that the batch's first `segment_count` segments are written, so they can set off. */
+    /* Optional. Says that the batch's first `segment_count` segments are written, so they can set
+     * off. */
     bool (*send)(backend *self, const frame_batch *batch, doa_error *error);
     /* The findings last until the next call. A batch without averaging can be run again. */
     bool (*run)(backend *self, const frame_batch *batch, batch_findings *findings,
                 doa_error *error);
-    bool (*inspect)(backend *self, const frame_batch *batch, int frame, backend_view *view,
-                    doa_error *error);
+    bool (*inspect)(backend *self, const frame_batch *batch, backend_view *view, doa_error *error);
     void (*destroy)(backend *self);
 } backend_ops;
 

@@ -21,15 +21,27 @@ typedef struct {
     search_grid grid;
 } staged_frame;
 
+/* A wideband frame is a batch of its own, whose frames are its bins. The back end makes their
+ * values from the time samples, in windows that overlap by half. */
+typedef struct {
+    int fft_size; /* 0 in a narrowband batch */
+    int windows;
+    int first_bin, bins; /* below the carrier, a bin's number is negative */
+    float first_aperture, aperture_per_bin;
+    int row_length;
+    complex32 *samples; /* a row for each element */
+} band_layout;
+
 typedef struct {
     size_t array_index;
     frame_kind kind;
     int frame_count;
     int segment_count, segment_length;
     int most_cells;  /* of any frame's grid */
-    double *running; /* the averaged covariance as (re, im) pairs; NULL without averaging */
+    double *running; /* each bin's averaged covariance; NULL without averaging */
     staged_frame *frames;
     complex32 *values;
+    band_layout band;
 } frame_batch;
 
 /* Aligned, so that a GPU writes it in one piece. */
@@ -38,12 +50,30 @@ typedef struct __attribute__((aligned(8))) {
     uint32_t source_count;
 } frame_summary;
 
-/* Each frame has one summary, `max_sources` sources and MAX_ALIASES aliases. */
+/* Each answer has one summary, `max_sources` sources and MAX_ALIASES aliases. */
 typedef struct {
     frame_summary *summaries;
     doa_source *sources;
     doa_direction *aliases;
 } batch_findings;
+
+PORTABLE bool batch_is_wideband(const frame_batch *batch) {
+    return batch->band.fft_size > 0;
+}
+
+/* Narrowband is wideband with one bin. */
+PORTABLE int batch_bins(const frame_batch *batch) {
+    return batch_is_wideband(batch) ? batch->band.bins : 1;
+}
+
+PORTABLE int batch_answers(const frame_batch *batch) {
+    return batch->frame_count / batch_bins(batch);
+}
+
+/* At a place in the band, counted in bins from its first. */
+PORTABLE float band_aperture(const band_layout *band, float place) {
+    return band->first_aperture + place * band->aperture_per_bin;
+}
 
 PORTABLE complex32 *batch_segment(const frame_batch *batch, const array_model *model, int segment) {
     return batch->values + (size_t)segment * model->elements * batch->segment_length;

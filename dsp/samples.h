@@ -5,7 +5,7 @@
 #include "core/frame.h"
 #include "dsp/portable.h"
 
-/* Converts `count` of the frame's complex values, `stride` apart from `first`, times `scale`.
+/* Converts `count` of the frame's values, `stride` apart from `first`, times `scale`.
  * Returns how many of their parts are integers at full scale. */
 uint32_t samples_read(const doa_frame *frame, size_t first, size_t stride, int count, double scale,
                       complex32 *out);

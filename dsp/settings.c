@@ -23,6 +23,25 @@ static bool check_smoothing(const array_settings *self, doa_error *error) {
     return subarray >= MIN_ELEMENTS || REFUSE(error, "smoothing: a subarray needs two elements");
 }
 
+static bool check_band(const array_settings *self, doa_error *error) {
+    if (self->fft_size == 0) {
+        return true;
+    }
+    uint32_t rest = self->fft_size;
+    for (uint32_t factor = 2; factor <= 5; factor++) {
+        while (rest % factor == 0) {
+            rest /= factor;
+        }
+    }
+    if (rest > 1 || self->fft_size % 2 != 0) {
+        return REFUSE(
+            error,
+            "wideband.fft_size: must be even, with no prime factor above 5, like 512 or 960");
+    }
+    return self->band_hz[0] < self->band_hz[1] ||
+           REFUSE(error, "wideband.band_hz: must be [low, high]");
+}
+
 static bool complete_counts(array_settings *self, const array_shape *shape, doa_error *error) {
     uint32_t most = (uint32_t)min_int((int)shape->size - 1, MAX_SOURCES);
     if (self->sources > most || self->max_sources > most) {
@@ -95,12 +114,14 @@ static bool check_carrier(const array_settings *self, const array_shape *shape, 
     grid_rule rule = grid_rule_of(self, shape);
     search_grid grid;
     doa_error cause;
-    return self->frequency_hz == 0 || grid_fit(&rule, self->frequency_hz, &grid, &cause) ||
-           REFUSE(error, "frequency_hz: %s", cause.message);
+    double frequency_hz = design_frequency_hz(self);
+    return frequency_hz == 0 || grid_fit(&rule, frequency_hz, &grid, &cause) ||
+           REFUSE(error, "%s: %s", self->fft_size > 0 ? "wideband.band_hz" : "frequency_hz",
+                  cause.message);
 }
 
 bool settings_complete(array_settings *self, doa_error *error) {
-    if (!check_smoothing(self, error)) {
+    if (!check_smoothing(self, error) || !check_band(self, error)) {
         return false;
     }
     array_shape shape = shape_of(self);

@@ -35,7 +35,9 @@ typedef struct {
     bool remove_dc, conjugate;
     uint32_t *channels;          /* NULL for all, in order */
     double *gain_db, *phase_deg; /* both NULL for no calibration */
-    double heading_deg;          /* NaN for none */
+    double band_hz[2];
+    uint32_t fft_size;  /* 0 unless the array is wideband */
+    double heading_deg; /* NaN for none */
 } array_settings;
 
 /* Fills in the scan's ranges and `max_sources` where they are left out, and checks all that

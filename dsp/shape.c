@@ -64,8 +64,9 @@ shape_axes shape_in_scan(const array_shape *self, const array_settings *settings
 /* Surveyed arrays are never quite flat. A hundredth of a wavelength does not tell front from back,
  * and without a carrier the wavelength is taken to suit the elements' spacing. */
 static double flat_extent_m(const array_shape *self, const array_settings *settings) {
-    double wavelength_m = settings->frequency_hz > 0 ? settings->speed_mps / settings->frequency_hz
-                                                     : 7 * self->extent_m / self->size;
+    double frequency_hz = design_frequency_hz(settings);
+    double wavelength_m =
+        frequency_hz > 0 ? settings->speed_mps / frequency_hz : 7 * self->extent_m / self->size;
     return fmin(0.01 * wavelength_m, 0.03 * self->extent_m);
 }
 

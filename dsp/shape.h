@@ -37,6 +37,11 @@ bool shape_pair_opposites(const array_shape *self, const array_settings *setting
 void shape_default_scan(const array_shape *self, bool with_mirror, angle_range *azimuth,
                         angle_range *elevation);
 
+/* The highest frequency that the config names, or 0. */
+static inline double design_frequency_hz(const array_settings *settings) {
+    return settings->fft_size > 0 ? settings->band_hz[1] : settings->frequency_hz;
+}
+
 static inline double range_span_deg(angle_range range) {
     return range.to_deg - range.from_deg;
 }

@@ -1,46 +1,83 @@
 #include "dsp/staging.h"
 
-bool staging_admit(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
-                   search_grid *grid, doa_error *error) {
-    if (!unpack_accepts(plan, frame, frequency_hz, error)) {
-        return false;
+#include "dsp/band.h"
+
+static bool check_snapshots(const array_settings *settings, uint32_t snapshots, doa_error *error) {
+    if (snapshots > 1 || settings->sources == 1 || settings->smoothing_columns > 0 ||
+        settings->averaging > 0) {
+        return true;
     }
-    const array_settings *settings = plan->settings;
-    if (frame->snapshots == 1 && settings->sources != 1 && settings->smoothing_columns == 0 &&
-        settings->averaging == 0) {
-        return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
-                         "one snapshot cannot separate sources; give the array `smoothing`, "
-                         "`averaging` or \"sources\": 1");
-    }
-    if (frame->kind == FRAME_SNAPSHOTS && frame->snapshots > MAX_SNAPSHOTS) {
-        return error_set(error, ERROR_TOO_LARGE, "the frame has %u snapshots, and the limit is %d",
-                         frame->snapshots, MAX_SNAPSHOTS);
-    }
-    return grid_fit(&plan->grid, *frequency_hz, grid, error);
+    return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
+                     "one %s cannot separate sources; give the array `smoothing`, `averaging` or "
+                     "\"sources\": 1",
+                     settings->fft_size > 0 ? "FFT window" : "snapshot");
 }
 
-bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
-                 const doa_frame *frame, double frequency_hz, const search_grid *grid,
-                 unpacked_frame *unpacked, doa_error *error) {
-    complex32 *segments = batch_segment(batch, &plan->model, batch->segment_count);
-    if (!unpack_frame(plan, frame, batch->segment_length, segments, unpacked, error)) {
+bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
+                   doa_error *error) {
+    const array_settings *settings = plan->settings;
+    if (!unpack_accepts(plan, frame, &out->frequency_hz, error)) {
         return false;
     }
+    if (settings->fft_size == 0) {
+        out->band.fft_size = 0;
+        return check_snapshots(settings, frame->snapshots, error) &&
+               grid_fit(&plan->grid, out->frequency_hz, &out->grid, error);
+    }
+    return grid_fit(&plan->grid, settings->band_hz[1], &out->grid, error) &&
+           band_fit(plan, frame, grid_cells(&out->grid), &out->frequency_hz, &out->band, error) &&
+           check_snapshots(settings, out->band.windows, error);
+}
+
+void staging_shape_band(frame_batch *batch, const admission *admitted) {
+    batch->band = admitted->band;
+    batch->most_cells = grid_cells(&admitted->grid);
+    batch->segment_length = segment_length_for(batch->band.windows);
+    batch->frame_count = batch->band.bins;
+    batch->segment_count =
+        batch->band.bins * ((batch->band.windows - 1) / batch->segment_length + 1);
+}
+
+static staged_frame narrowband_frame(const frame_batch *batch, const array_plan *plan,
+                                     const doa_frame *frame, double frequency_hz) {
     bool has_samples = frame->kind == FRAME_SNAPSHOTS;
     bool loses_mean = has_samples && plan->settings->remove_dc && frame->snapshots > 1;
-    staged_frame *staged = &batch->frames[batch->frame_count++];
-    *staged = (staged_frame){
+    return (staged_frame){
         .first_segment = batch->segment_count,
         .segments = segments_of(frame, batch->segment_length),
         .samples = has_samples ? (int)frame->snapshots : 0,
         .snapshots = (float)(frame->snapshots - loses_mean),
-        .unit_db = unpacked->unit == 1 ? 0 : (float)(10 * log10(unpacked->unit)),
         .aperture = (float)(plan->grid.aperture_per_hz * frequency_hz),
-        .grid = *grid,
     };
-    batch->segment_count += staged->segments;
+}
+
+bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
+                 const doa_frame *frame, const admission *admitted, unpacked_frame *unpacked,
+                 doa_error *error) {
+    const band_layout *band = &batch->band;
+    bool wide = batch_is_wideband(batch);
+    if (!unpack_frame(plan, frame, wide ? band->row_length : batch->segment_length,
+                      wide ? band->samples
+                           : batch_segment(batch, &plan->model, batch->segment_count),
+                      unpacked, error)) {
+        return false;
+    }
+    staged_frame staged = wide ? (staged_frame){.snapshots = band_snapshots(band)}
+                               : narrowband_frame(batch, plan, frame, admitted->frequency_hz);
+    double unit = unpacked->unit * (wide ? frame->snapshots / band_gain(band) : 1);
+    staged.unit_db = unit == 1 ? 0 : (float)(10 * log10(unit));
+    staged.grid = admitted->grid;
     if (average != NULL) {
-        average_add(average, plan->settings->averaging, frame, frequency_hz, unpacked, staged);
+        average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
+                               band->aperture_per_bin, batch_bins(batch)};
+        average_add(average, plan->settings->averaging, scene, unit,
+                    unpacked->trace * unpacked->unit, &staged);
+    }
+    if (wide) {
+        band_spread(batch, staged);
+    } else {
+        batch->frames[batch->frame_count++] = staged;
+        batch->segment_count += staged.segments;
     }
     return true;
 }

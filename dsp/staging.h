@@ -4,14 +4,24 @@
 
 #include "dsp/average.h"
 
-/* Checks a frame's header against the array, and gives its carrier and its search grid. */
-bool staging_admit(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
-                   search_grid *grid, doa_error *error);
+/* What follows from a frame's header. */
+typedef struct {
+    double frequency_hz; /* the carrier that applies; NaN for real samples */
+    search_grid grid;
+    band_layout band; /* its `fft_size` is 0 unless the array is wideband */
+} admission;
+
+/* Checks a frame's header against the array. */
+bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
+                   doa_error *error);
+
+/* Sizes a batch for one wideband frame. */
+void staging_shape_band(frame_batch *batch, const admission *admitted);
 
 /* Unpacks an admitted frame behind those in the batch, which has room for it, and adds it to the
  * average, if any. A frame that fails leaves no trace. */
 bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
-                 const doa_frame *frame, double frequency_hz, const search_grid *grid,
-                 unpacked_frame *unpacked, doa_error *error);
+                 const doa_frame *frame, const admission *admitted, unpacked_frame *unpacked,
+                 doa_error *error);
 
 #endif

@@ -23,9 +23,9 @@ typedef struct {
 bool unpack_accepts(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
                     doa_error *error) {
     const array_settings *settings = plan->settings;
-    if (!sample_is_complex(frame->type)) {
+    if (!sample_is_complex(frame->type) && settings->fft_size == 0) {
         return error_set(error, ERROR_WRONG_SAMPLE_TYPE,
-                         "the samples are real, and this array takes complex ones");
+                         "the samples are real, and only an array with `wideband` takes those");
     }
     if (settings->channels != NULL && frame->channels < plan->least_channels) {
         return error_set(error, ERROR_WRONG_CHANNELS,
@@ -38,12 +38,16 @@ bool unpack_accepts(const array_plan *plan, const doa_frame *frame, double *freq
                          frame->channels, settings->elements,
                          frame->channels > settings->elements ? "; `channels` can pick them" : "");
     }
+    if (frame->kind == FRAME_SNAPSHOTS && frame->snapshots > MAX_SNAPSHOTS) {
+        return error_set(error, ERROR_TOO_LARGE, "the frame has %u snapshots, and the limit is %d",
+                         frame->snapshots, MAX_SNAPSHOTS);
+    }
     *frequency_hz = frame->frequency_hz == 0 ? settings->frequency_hz : frame->frequency_hz;
-    if (frame->frequency_hz == 0 && settings->frequency_hz == 0) {
+    if (*frequency_hz == 0 && settings->fft_size == 0) {
         return error_set(error, ERROR_BAD_FREQUENCY,
                          "neither the frame nor the array's config states frequency_hz");
     }
-    return (*frequency_hz > 0 && isfinite(*frequency_hz)) ||
+    return (*frequency_hz >= 0 && isfinite(*frequency_hz)) ||
            error_set(error, ERROR_BAD_FREQUENCY, "frequency_hz is %g, and must be above 0",
                      *frequency_hz);
 }
@@ -145,7 +149,8 @@ static void read_snapshots(const unpacking *job, double scale) {
     for (int element = 0; job->plan->settings->remove_dc && element < job->elements; element++) {
         finish_without_dc(job, segments, element);
     }
-    job->out->clipped_share = (double)clipped / (2.0 * job->elements * job->frame->snapshots);
+    job->out->clipped_share = (double)clipped / ((sample_is_complex(job->frame->type) ? 2.0 : 1.0) *
+                                                 job->elements * job->frame->snapshots);
     job->out->unit = 1 / (scale * scale * job->frame->snapshots);
 }
 
@@ -168,7 +173,7 @@ static void read_covariance(const unpacking *job, double scale) {
 static bool finish_covariance(const unpacking *job, double scale, doa_error *error) {
     int size = job->elements;
     complex32 *matrix = job->segments;
-    float slack = job->frame->type >= SAMPLE_CI16 ? 2 * square((float)scale) : 0;
+    float slack = sample_is_integer(job->frame->type) ? 2 * square((float)scale) : 0;
     float sign = job->plan->settings->conjugate ? -0.5F : 0.5F;
     bool valid = true;
     /* From right to left, so that a diagonal entry changes after its last use. */
@@ -206,7 +211,7 @@ static bool read_frame(const unpacking *job, double scale) {
         job->out->trace += job->out->powers[element];
     }
     double power = job->out->trace / job->elements / (covariance ? 1 : job->frame->snapshots);
-    return (power >= 1 / SAFE_POWER && power <= SAFE_POWER) || job->frame->type >= SAMPLE_CI16;
+    return (power >= 1 / SAFE_POWER && power <= SAFE_POWER) || sample_is_integer(job->frame->type);
 }
 
 static bool choose_scale(const unpacking *job, double *scale, doa_error *error) {

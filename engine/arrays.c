@@ -15,8 +15,8 @@ static bool fill_state(array_state *state, const engine_array *array) {
     state->name = array->name;
     state->plan = plan_create(settings);
     state->health = health_create(settings->elements);
-    state->average = settings->averaging > 0 ? calloc(1, average_bytes(settings->elements)) : NULL;
-    return state->plan && state->health && (state->average || settings->averaging == 0);
+    state->spectrum_interval_ns = NO_SPECTRA;
+    return state->plan && state->health;
 }
 
 bool arrays_fill(array_table *self, const engine_array *arrays, size_t count) {
@@ -42,7 +42,7 @@ void arrays_release(array_table *self) {
     for (size_t i = 0; i < self->count; i++) {
         plan_destroy(self->arrays[i].plan);
         health_destroy(self->arrays[i].health);
-        free(self->arrays[i].average);
+        free(self->arrays[i].average.matrices.data);
     }
     free(self->arrays);
     free(self->by_id);
@@ -65,7 +65,7 @@ static bool same_list(const void *a, const void *b, size_t bytes) {
 static bool same_elements(const array_settings *a, const array_settings *b) {
     size_t count = a->elements;
     return a->elements == b->elements && a->remove_dc == b->remove_dc &&
-           a->conjugate == b->conjugate &&
+           a->conjugate == b->conjugate && a->fft_size == b->fft_size &&
            same_list(a->positions_m, b->positions_m, sizeof *a->positions_m * count) &&
            same_list(a->channels, b->channels, sizeof *a->channels * count) &&
            same_list(a->gain_db, b->gain_db, sizeof *a->gain_db * count) &&
@@ -85,8 +85,8 @@ void arrays_inherit(array_table *self, const array_table *previous) {
             continue;
         }
         health_copy(state->health, old->health);
-        if (state->average != NULL && old->average != NULL) {
-            memcpy(state->average, old->average, average_bytes(settings->elements));
+        if (array_averages(state)) {
+            average_copy(&state->average, &old->average);
         }
     }
 }

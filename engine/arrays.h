@@ -10,10 +10,15 @@ typedef struct {
     uint32_t id;
     const char *name;
     array_plan *plan;
-    running_average *average; /* NULL without averaging; touched only in a batch's turn */
+    running_average average; /* touched only in a batch's turn */
     health_record *health;
     _Atomic uint64_t answers;
+    _Atomic int64_t spectrum_interval_ns, next_spectrum_ns;
 } array_state;
+
+static inline bool array_averages(const array_state *array) {
+    return array->plan->settings->averaging > 0;
+}
 
 typedef struct {
     size_t count;

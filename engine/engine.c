@@ -200,6 +200,10 @@ void engine_health(engine *self, size_t array_index, array_health *health) {
     health->answers = array->answers;
 }
 
+void engine_want_spectra(engine *self, size_t array_index, int64_t interval_ns) {
+    self->arrays.arrays[array_index].spectrum_interval_ns = interval_ns;
+}
+
 int64_t engine_busy_ns(const engine *self) {
     int64_t now_ns = monotonic_ns();
     int64_t longest_ns = 0;

@@ -1,7 +1,7 @@
 #include "engine/estimator.h"
 
-#include "core/buffer.h"
 #include "dsp/staging.h"
+#include "engine/results.h"
 
 #include <stdatomic.h>
 
@@ -11,8 +11,8 @@ typedef struct {
     array_state *array; /* NULL once it has an error */
     int next;           /* the array's next frame */
     bool leads;         /* it is the array's first */
-    search_grid grid;
-    size_t first_source, first_alias;
+    admission admitted;
+    result_place place;
 } frame_entry;
 
 struct estimator {
@@ -30,9 +30,7 @@ struct estimator {
     health_sample health;
     double powers[MAX_ELEMENTS];
 
-    /* The results of all batches, since a back end keeps only its last. */
-    work_buffer sources, aliases;
-    size_t source_count, alias_count;
+    result_store results;
 };
 
 estimator *estimator_create(const backend_ops *ops, const backend_settings *settings,
@@ -65,8 +63,7 @@ void estimator_destroy(estimator *self) {
     free(self->entries);
     free(self->staged);
     free(self->last_of_array);
-    free(self->sources.data);
-    free(self->aliases.data);
+    results_release(&self->results);
     free(self);
 }
 
@@ -74,7 +71,7 @@ backend *estimator_backend(const estimator *self) {
     return self->backend;
 }
 
-static array_state *admit_one(const estimator *self, doa_answer *answer, search_grid *grid) {
+static array_state *admit_one(const estimator *self, doa_answer *answer, admission *admitted) {
     array_state *array =
         answer->has_header ? arrays_find(self->arrays, answer->frame.array_id) : NULL;
     answer->array_name = array != NULL ? array->name : NULL;
@@ -87,9 +84,11 @@ static array_state *admit_one(const estimator *self, doa_answer *answer, search_
         return NULL;
     }
     answer->heading_deg = array->plan->settings->heading_deg;
-    return staging_admit(array->plan, &answer->frame, &answer->frequency_hz, grid, &answer->error)
-               ? array
-               : NULL;
+    if (!staging_admit(array->plan, &answer->frame, admitted, &answer->error)) {
+        return NULL;
+    }
+    answer->frequency_hz = admitted->frequency_hz;
+    return array;
 }
 
 bool estimator_admit(estimator *self, doa_answer *answers, size_t count) {
@@ -98,7 +97,7 @@ bool estimator_admit(estimator *self, doa_answer *answers, size_t count) {
     self->count = (int)count;
     for (int i = 0; i < self->count; i++) {
         frame_entry *entry = &self->entries[i];
-        entry->array = admit_one(self, &answers[i], &entry->grid);
+        entry->array = admit_one(self, &answers[i], &entry->admitted);
         entry->next = NO_FRAME;
         entry->leads = false;
         if (entry->array != NULL) {
@@ -106,7 +105,7 @@ bool estimator_admit(estimator *self, doa_answer *answers, size_t count) {
             entry->leads = *last == NO_FRAME;
             self->entries[entry->leads ? i : *last].next = entry->leads ? NO_FRAME : i;
             *last = i;
-            averaged |= entry->array->average != NULL;
+            averaged |= array_averages(entry->array);
         }
     }
     for (int i = 0; i < self->count; i++) {
@@ -125,14 +124,17 @@ static int shape_batch(estimator *self, int first) {
     *batch = (frame_batch){
         .array_index = array - self->arrays->arrays,
         .kind = self->answers[first].frame.kind,
-        .running = array->average != NULL ? array->average->matrix : NULL,
     };
+    if (self->entries[first].admitted.band.fft_size > 0) {
+        staging_shape_band(batch, &self->entries[first].admitted);
+        return self->entries[first].next;
+    }
     bool covariances = batch->kind == FRAME_COVARIANCE;
     size_t columns = 0;
     int end = first;
     while (end != NO_FRAME && self->answers[end].frame.kind == batch->kind) {
         size_t length = covariances ? elements : self->answers[end].frame.snapshots;
-        int cells = max_int(batch->most_cells, grid_cells(&self->entries[end].grid));
+        int cells = max_int(batch->most_cells, grid_cells(&self->entries[end].admitted.grid));
         size_t sample_bytes = sizeof(complex32) * elements * (columns + length);
         size_t working_bytes =
             sizeof(complex32) * (batch->frame_count + 1) * (3 * elements * elements + cells);
@@ -158,6 +160,13 @@ static bool stage_batch(estimator *self, int first, int end, doa_error *error) {
     array_state *array = self->entries[first].array;
     uint32_t elements = array->plan->settings->elements;
     frame_batch *batch = &self->batch;
+    running_average *average = array_averages(array) ? &array->average : NULL;
+    if (average != NULL) {
+        if (!work_reserve(&average->matrices, average_bytes(elements, batch_bins(batch)))) {
+            return error_no_memory(error);
+        }
+        batch->running = average->matrices.data;
+    }
     if (!self->ops->reserve(self->backend, batch, error)) {
         return false;
     }
@@ -167,56 +176,39 @@ static bool stage_batch(estimator *self, int first, int end, doa_error *error) {
         doa_answer *answer = &self->answers[i];
         unpacked_frame unpacked = {.powers = self->powers};
         self->staged[batch->frame_count] = i;
-        if (staging_add(batch, array->plan, array->average, &answer->frame, answer->frequency_hz,
-                        &self->entries[i].grid, &unpacked, &answer->error)) {
+        if (staging_add(batch, array->plan, average, &answer->frame, &self->entries[i].admitted,
+                        &unpacked, &answer->error)) {
             health_sample_add(&self->health, elements, &unpacked);
         }
-        if (!self->ops->send(self->backend, batch, error)) {
+        if (self->ops->send != NULL && !self->ops->send(self->backend, batch, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool keep_result(estimator *self, int index, batch_findings found) {
-    size_t sources = found.summaries->source_count;
-    const doa_source *last = found.sources + sources - (sources > 0);
-    size_t aliases = sources > 0 ? last->first_alias + last->alias_count : 0;
-    if (!work_reserve(&self->sources, sizeof(doa_source) * (self->source_count + sources)) ||
-        !work_reserve(&self->aliases, sizeof(doa_direction) * (self->alias_count + aliases))) {
-        return false;
-    }
-    memcpy((doa_source *)self->sources.data + self->source_count, found.sources,
-           sizeof(doa_source) * sources);
-    memcpy((doa_direction *)self->aliases.data + self->alias_count, found.aliases,
-           sizeof(doa_direction) * aliases);
-    self->answers[index].result =
-        (doa_result){found.summaries->noise_db, (uint32_t)sources, NULL, NULL, NULL};
-    self->entries[index].first_source = self->source_count;
-    self->entries[index].first_alias = self->alias_count;
-    self->source_count += sources;
-    self->alias_count += aliases;
-    self->health.peaks += sources > 0;
-    self->health.peak_db += sources > 0 ? found.sources->peak_db : 0;
-    return true;
-}
-
-static bool run_batch(estimator *self, array_state *array, doa_error *error) {
+static bool run_batch(estimator *self, array_state *array, bool is_last, doa_error *error) {
     batch_findings findings;
-    if (self->batch.frame_count == 0) {
+    int answers = batch_answers(&self->batch);
+    if (answers == 0) {
         return true;
     }
     if (!self->ops->run(self->backend, &self->batch, &findings, error)) {
         return false;
     }
-    for (int i = 0; i < self->batch.frame_count; i++) {
-        if (!keep_result(self, self->staged[i],
-                         findings_of_frame(findings, &array->plan->model, i))) {
+    doa_result *result = NULL;
+    for (int i = 0; i < answers; i++) {
+        batch_findings found = findings_of_frame(findings, &array->plan->model, i);
+        result = &self->answers[self->staged[i]].result;
+        if (!results_keep(&self->results, found, result, &self->entries[self->staged[i]].place)) {
             return error_no_memory(error);
         }
+        self->health.peaks += result->source_count > 0;
+        self->health.peak_db += result->source_count > 0 ? found.sources->peak_db : 0;
     }
     health_add(array->health, &self->health);
-    return true;
+    return !is_last || results_add_spectrum(&self->results, array, self->ops, self->backend,
+                                            &self->batch, result, error);
 }
 
 /* After a fault, the frames that are left get its message. */
@@ -225,7 +217,7 @@ static void execute_array(estimator *self, int first, doa_error *fault) {
         end = shape_batch(self, first);
         doa_error error;
         if (fault->code == ERROR_NONE && stage_batch(self, first, end, &error) &&
-            run_batch(self, self->entries[first].array, &error)) {
+            run_batch(self, self->entries[first].array, end == NO_FRAME, &error)) {
             continue;
         }
         if (fault->code == ERROR_NONE && error.code != ERROR_NO_MEMORY) {
@@ -238,19 +230,15 @@ static void execute_array(estimator *self, int first, doa_error *fault) {
 }
 
 bool estimator_execute(estimator *self, doa_error *fault) {
-    self->source_count = self->alias_count = 0;
+    results_clear(&self->results);
     for (int i = 0; i < self->count; i++) {
         if (self->entries[i].leads) {
             execute_array(self, i, fault);
         }
     }
     for (int i = 0; i < self->count; i++) {
-        doa_answer *answer = &self->answers[i];
-        if (answer->error.code == ERROR_NONE) {
-            answer->result.sources =
-                (doa_source *)self->sources.data + self->entries[i].first_source;
-            answer->result.aliases =
-                (doa_direction *)self->aliases.data + self->entries[i].first_alias;
+        if (self->answers[i].error.code == ERROR_NONE) {
+            results_point(&self->results, self->entries[i].place, &self->answers[i].result);
         }
     }
     return fault->code == ERROR_NONE;

@@ -17,7 +17,7 @@ static void *repeat_batch(void *argument) {
     const backend_ops *ops = run->hand->engine->ops;
     batch_findings findings;
     while (ops->run(estimator_backend(run->hand->estimator), run->batch, &findings, &run->error)) {
-        run->frames_done += run->batch->frame_count;
+        run->frames_done += batch_answers(run->batch);
         if (monotonic_ns() >= run->until_ns) {
             break;
         }
@@ -35,7 +35,7 @@ static bool load_batch(resident_run *run, const doa_frame *frames, size_t count,
     estimator_admit(hand->estimator, hand->answers, room);
     run->batch = estimator_stage(hand->estimator, &run->error);
     if (run->batch != NULL) {
-        *next += run->batch->frame_count;
+        *next += batch_answers(run->batch);
         repeat_batch(run);
         run->frames_done = 0;
     }
@@ -64,7 +64,7 @@ bool engine_time_resident(engine *self, const doa_frame *frames, size_t count, d
                           double *us_per_frame, doa_error *error) {
     /* An averaged array's batches run one after another. */
     const array_state *array = arrays_find(&self->arrays, frames->array_id);
-    size_t workers = array != NULL && array->average != NULL ? 1 : self->worker_count;
+    size_t workers = array != NULL && array_averages(array) ? 1 : self->worker_count;
     resident_run *runs = calloc(workers, sizeof *runs);
     if (runs == NULL) {
         return error_no_memory(error);

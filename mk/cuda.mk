@@ -17,7 +17,7 @@ else
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 CUDA_LIBDIR := $(firstword $(wildcard $(CUDA_ROOT)/lib64) $(CUDA_ROOT)/lib)
 CUDA_CPPFLAGS := -idirafter $(CUDA_ROOT)/include
-CUDA_LDLIBS := -lcusolver -lcublas -lcudart_static -lstdc++ -ldl -lrt
+CUDA_LDLIBS := -lcusolver -lcublas -lcufft -lcudart_static -lstdc++ -ldl -lrt
 
 ifndef CUDA_ARCHS
 supported_archs := $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch))

@@ -50,7 +50,7 @@ static void smoothing_and_forward_backward_on_a_panel(void **state) {
         wanted[ENTRIES - 1 - entry] += conj(value);
     }
     doa_answer answer = trial_snapshots(t, scene, 5);
-    assert_eigenvalues(trial_view(t, trial_run(t, &answer, 1), 0).subspace, wanted, SIZE);
+    assert_eigenvalues(trial_view(t, trial_run(t, &answer, 1), 0).subspaces, wanted, SIZE);
     free(whole);
     free(scene);
     trial_close(t);
@@ -77,10 +77,10 @@ static void averaging_runs_in_order_across_batches_and_skips_bad_frames(void **s
     trial_run(t, answers + 4, FRAMES - 4);
     assert_int_equal(answers[BAD].error.code, ERROR_BAD_SAMPLES);
 
-    const running_average *average = t->arrays.arrays->average;
+    const running_average *average = &t->arrays.arrays->average;
+    const double *matrix = average->matrices.data;
     for (int e = 0; e < ENTRIES; e++) {
-        double complex found =
-            (average->matrix[2 * e] + I * average->matrix[2 * e + 1]) * average->trace;
+        double complex found = (matrix[2 * e] + I * matrix[2 * e + 1]) * average->trace;
         assert_at_most(cabs(found - wanted[e]), 1e-5 * creal(wanted[0]));
     }
     for (int i = 0; i < FRAMES; i++) {

@@ -103,7 +103,7 @@ static bool check_stages(trial *t, double complex *matrix, int snapshots, int co
     const frame_batch *batch = trial_run(t, &answer, 1);
     backend_view view = trial_view(t, batch, 0);
     reference_eigen eigen = reference_solve(matrix, t->array.elements);
-    check_subspace(t, view.subspace, &eigen, count);
+    check_subspace(t, view.subspaces, &eigen, count);
     check_spectrum(t, &batch->frames->grid, view.spectrum, &eigen, count);
     reference_release(&eigen);
     free(matrix);

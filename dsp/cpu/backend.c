@@ -3,18 +3,22 @@
 
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/library.h"
+#include "dsp/cpu/transform.h"
 #include "dsp/music/matrix.h"
 
 #include <stdio.h>
 
 enum {
     FRAMES,
+    SAMPLES,
     VALUES,
+    CENTROIDS,
     COVARIANCE,
     SUMS,
     COMBINED,
-    SUBSPACE,
+    SUBSPACES,
     SPECTRUM,
+    VOTES,
     SCRATCH,
     SOLVER,
     SUMMARIES,
@@ -26,7 +30,9 @@ enum {
 struct backend {
     backend_settings settings;
     const cpu_kernels *kernels;
+    band_transform transform;
     work_buffer buffers[BUFFER_COUNT];
+    backend_view last;
 };
 
 static bool probe(uint32_t device, char *description, size_t capacity, doa_error *error) {
@@ -49,28 +55,36 @@ static backend *create(const backend_settings *settings, doa_error *error) {
 }
 
 static void destroy(backend *self) {
-    for (int i = 0; self != NULL && i < BUFFER_COUNT; i++) {
+    if (self == NULL) {
+        return;
+    }
+    for (int i = 0; i < BUFFER_COUNT; i++) {
         free(self->buffers[i].data);
     }
+    free(self->transform.memory.data);
     free(self);
 }
 
 static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
     const array_model *model = self->settings.models[batch->array_index];
-    size_t frames = batch->frame_count;
+    size_t answers = batch_answers(batch);
     size_t entries = (size_t)model->elements * model->elements;
+    size_t spectrum_bytes = sizeof(float) * (batch->most_cells + ROW_MULTIPLE);
     size_t bytes[BUFFER_COUNT] = {
-        [FRAMES] = sizeof(staged_frame) * frames,
+        [FRAMES] = sizeof(staged_frame) * batch->frame_count,
+        [SAMPLES] = sizeof(complex32) * model->elements * batch->band.row_length,
         [VALUES] = sizeof(complex32) * batch_values(batch, model) + MATRIX_SLACK_BYTES,
+        [CENTROIDS] = sizeof(bin_centroid) * batch->band.bins,
         [COVARIANCE] = sizeof(complex32) * entries + MATRIX_SLACK_BYTES,
         [SUMS] = batch->segment_count > batch->frame_count ? 2 * sizeof(double) * entries : 0,
         [COMBINED] = model_combines(model) ? sizeof(complex32) * entries + MATRIX_SLACK_BYTES : 0,
-        [SUBSPACE] = subspace_bytes(model),
-        [SPECTRUM] = sizeof(float) * (batch->most_cells + ROW_MULTIPLE),
+        [SUBSPACES] = subspace_bytes(model) * batch_bins(batch),
+        [SPECTRUM] = spectrum_bytes,
+        [VOTES] = batch_is_wideband(batch) ? spectrum_bytes : 0,
         [SCRATCH] = self->kernels->scratch_bytes(model, batch->most_cells),
-        [SUMMARIES] = sizeof(frame_summary) * frames,
-        [SOURCES] = sizeof(doa_source) * frames * model->max_sources,
-        [ALIASES] = sizeof(doa_direction) * frames * MAX_ALIASES,
+        [SUMMARIES] = sizeof(frame_summary) * answers,
+        [SOURCES] = sizeof(doa_source) * answers * model->max_sources,
+        [ALIASES] = sizeof(doa_direction) * answers * MAX_ALIASES,
     };
     for (int i = 0; i < BUFFER_COUNT; i++) {
         if (!work_reserve(&self->buffers[i], bytes[i])) {
@@ -79,14 +93,9 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
     }
     batch->frames = self->buffers[FRAMES].data;
     batch->values = self->buffers[VALUES].data;
-    return true;
-}
-
-static bool send(backend *self, const frame_batch *batch, doa_error *error) {
-    (void)self;
-    (void)batch;
-    (void)error;
-    return true;
+    batch->band.samples = self->buffers[SAMPLES].data;
+    return !batch_is_wideband(batch) || transform_prepare(&self->transform, batch->band.fft_size) ||
+           error_no_memory(error);
 }
 
 /* Long frames are summed segment by segment in double. */
@@ -108,9 +117,11 @@ static void sum_segments(backend *self, int elements, const subspace_input *in, 
 }
 
 static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
-                                     const array_model *model, const staged_frame *frame) {
+                                     const array_model *model, int index) {
+    const staged_frame *frame = &batch->frames[index];
     subspace_input in = {frame, batch_segment(batch, model, frame->first_segment),
                          batch->segment_length, NULL, NULL};
+    size_t entries = (size_t)model->elements * model->elements;
     complex32 *covariance = self->buffers[COVARIANCE].data;
     in.covariance = in.samples;
     if (batch->kind == FRAME_SNAPSHOTS) {
@@ -118,46 +129,90 @@ static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
         in.covariance = covariance;
     }
     if (batch->running != NULL) {
-        for (size_t i = 0; i < (size_t)model->elements * model->elements; i++) {
-            covariance[i] = matrix_average(frame, in.covariance[i], batch->running + 2 * i);
+        double *running = batch->running + 2 * entries * (index % batch_bins(batch));
+        for (size_t i = 0; i < entries; i++) {
+            covariance[i] = matrix_average(frame, in.covariance[i], running + 2 * i);
         }
         in.covariance = covariance;
     }
     in.matrix = in.covariance;
     if (model_combines(model)) {
         complex32 *combined = self->buffers[COMBINED].data;
-        for (int i = 0; i < model->size * model->size; i++) {
-            combined[i] = matrix_combined(model, in.covariance, i / model->size, i % model->size);
+        for (int i = 0; i < model->size; i++) {
+            for (int k = i; k < model->size; k++) {
+                combined[i * model->size + k] = matrix_combined(model, in.covariance, i, k);
+                combined[k * model->size + i] = complex_conjugate(combined[i * model->size + k]);
+            }
         }
         in.matrix = combined;
     }
     return in;
 }
 
-/* Runs the stages up to the scan. */
-static bool inspect(backend *self, const frame_batch *batch, int index, backend_view *view,
-                    doa_error *error) {
-    const array_model *model = self->settings.models[batch->array_index];
+/* Takes a frame or a bin as far as its count. Returns false when out of memory. */
+static bool find_subspace(backend *self, const frame_batch *batch, const array_model *model,
+                          int index, subspace *signal) {
     const cpu_kernels *kernels = self->kernels;
-    subspace *signal = self->buffers[SUBSPACE].data;
     float *scratch = self->buffers[SCRATCH].data;
-    subspace_input in = prepare_matrix(self, batch, model, &batch->frames[index]);
+    subspace_input in = prepare_matrix(self, batch, model, index);
     kernels->weigh(signal, model, &in);
     if (!self->settings.library_solver) {
         kernels->solve(signal, model, &in, scratch);
     }
-    *view = (backend_view){in.covariance, signal, self->buffers[SPECTRUM].data, !signal->solved};
+    self->last.covariance = in.covariance;
+    self->last.by_library = !signal->solved;
     if (!signal->solved) {
         library_solution solution;
         if (!library_solve(signal, in.matrix, model->size, &self->buffers[SOLVER], &solution)) {
-            return error_no_memory(error);
+            return false;
         }
         kernels->adopt(signal, model, solution.converged, solution.values, solution.vectors);
     }
     kernels->count(signal, model, &in, scratch);
-    if (signal->count > 0) {
-        kernels->scan(model, in.frame, signal, self->buffers[SPECTRUM].data, scratch);
+    return true;
+}
+
+static bool run_frames(backend *self, const frame_batch *batch, const array_model *model,
+                       batch_findings findings) {
+    subspace *signal = self->buffers[SUBSPACES].data;
+    float *spectrum = self->buffers[SPECTRUM].data;
+    float *scratch = self->buffers[SCRATCH].data;
+    for (int i = 0; i < batch->frame_count; i++) {
+        if (!find_subspace(self, batch, model, i, signal)) {
+            return false;
+        }
+        if (signal->count > 0) {
+            self->kernels->scan(model, &batch->frames[i], signal, spectrum, scratch);
+        }
+        self->kernels->find(model, &batch->frames[i], signal, spectrum, scratch,
+                            findings_of_frame(findings, model, i));
     }
+    return true;
+}
+
+static bool run_band(backend *self, const frame_batch *batch, const array_model *model,
+                     batch_findings findings) {
+    bin_centroid *centroids = self->buffers[CENTROIDS].data;
+    float *spectrum = self->buffers[SPECTRUM].data;
+    float *votes = self->buffers[VOTES].data;
+    float *scratch = self->buffers[SCRATCH].data;
+    transform_execute(&self->transform, batch, model, centroids);
+    memset(votes, 0, sizeof *votes * batch->most_cells);
+    for (int bin = 0; bin < batch->band.bins; bin++) {
+        subspace *signal = subspace_at(self->buffers[SUBSPACES].data, model, bin);
+        if (!find_subspace(self, batch, model, bin, signal)) {
+            return false;
+        }
+        bin_retune(batch, model, bin, centroids[bin], signal);
+        if (signal->count > 0) {
+            self->kernels->scan(model, &batch->frames[bin], signal, spectrum, scratch);
+            for (int cell = 0; cell < batch->most_cells; cell++) {
+                votes[cell] -= bin_vote(spectrum[cell]);
+            }
+        }
+    }
+    self->kernels->find_in_band(model, batch, self->buffers[SUBSPACES].data, votes, scratch,
+                                findings);
     return true;
 }
 
@@ -166,14 +221,16 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
     const array_model *model = self->settings.models[batch->array_index];
     *findings = (batch_findings){self->buffers[SUMMARIES].data, self->buffers[SOURCES].data,
                                  self->buffers[ALIASES].data};
-    for (int i = 0; i < batch->frame_count; i++) {
-        backend_view view;
-        if (!inspect(self, batch, i, &view, error)) {
-            return false;
-        }
-        self->kernels->find(model, &batch->frames[i], view.subspace, view.spectrum,
-                            self->buffers[SCRATCH].data, findings_of_frame(*findings, model, i));
-    }
+    return (batch_is_wideband(batch) ? run_band : run_frames)(self, batch, model, *findings) ||
+           error_no_memory(error);
+}
+
+static bool inspect(backend *self, const frame_batch *batch, backend_view *view, doa_error *error) {
+    (void)error;
+    *view = self->last;
+    view->frames = batch->frames + batch->frame_count - batch_bins(batch);
+    view->subspaces = self->buffers[SUBSPACES].data;
+    view->spectrum = self->buffers[batch_is_wideband(batch) ? VOTES : SPECTRUM].data;
     return true;
 }
 
@@ -186,7 +243,6 @@ const backend_ops cpu_backend = {
     .probe = probe,
     .create = create,
     .reserve = reserve,
-    .send = send,
     .run = run,
     .inspect = inspect,
     .destroy = destroy,

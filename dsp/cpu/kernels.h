@@ -25,6 +25,8 @@ typedef struct {
                  float *spectrum, float *scratch);
     void (*find)(const array_model *model, const staged_frame *frame, const subspace *signal,
                  const float *spectrum, float *scratch, batch_findings out);
+    void (*find_in_band)(const array_model *model, const frame_batch *batch, const void *subspaces,
+                         const float *votes, float *scratch, batch_findings out);
 } cpu_kernels;
 
 extern const cpu_kernels cpu_kernels_baseline, cpu_kernels_avx2, cpu_kernels_avx512;

@@ -7,8 +7,9 @@
 
 /* Updates one entry of the running covariance, and returns it. */
 PORTABLE complex32 matrix_average(const staged_frame *frame, complex32 entry, double running[2]) {
-    running[0] = frame->keep * running[0] + (double)frame->add * entry.re;
-    running[1] = frame->keep * running[1] + (double)frame->add * entry.im;
+    bool fresh = frame->keep == 0; /* then `running` may hold anything */
+    running[0] = (fresh ? 0 : frame->keep * running[0]) + (double)frame->add * entry.re;
+    running[1] = (fresh ? 0 : frame->keep * running[1]) + (double)frame->add * entry.im;
     return complex_of((float)running[0], (float)running[1]);
 }
 

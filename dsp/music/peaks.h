@@ -24,6 +24,7 @@ typedef struct {
     peak_alias *aliases;
     float *likenesses; /* scratch: one for each peak */
     int count, alias_count;
+    float other_aperture; /* at which aliases must be alike too, in a band; otherwise 0 */
 } peak_list;
 
 PORTABLE int most_peaks(const array_model *model) {
@@ -41,6 +42,7 @@ TEAM peak_list peaks_in(null_spectrum spectrum, void *scratch) {
     self.peaks = (peak *)(self.aliases + MAX_ALIASES);
     self.likenesses = (float *)(self.peaks + most_peaks(spectrum.model));
     self.count = self.alias_count = 0;
+    self.other_aperture = 0;
     return self;
 }
 
@@ -125,7 +127,13 @@ TEAM int peak_like(const peak_list *self, const refined_null *null) {
     float closest = 0.02F;
     FOR_ROLLED (i, self->count) {
         const refined_null *other = &self->peaks[i].deepest;
-        float likeness = null_likeness(&self->spectrum, null->direction, other->direction);
+        float likeness = 1;
+        null_spectrum spectrum = self->spectrum;
+        FOR_ROLLED (pass, self->other_aperture > 0 ? 2 : 1) {
+            likeness =
+                at_most(null_likeness(&spectrum, null->direction, other->direction), likeness);
+            spectrum.aperture = self->other_aperture;
+        }
         if (1 - likeness < at_most(1e-4F + 4 * at_most(null->value, other->value), closest)) {
             closest = 1 - likeness;
             match = i;
@@ -155,6 +163,18 @@ TEAM void peaks_offer(peak_list *self, refined_null null) {
         peak_add_direction(self, index,
                            image ? region_mirrored(scan, null.direction) : null.direction);
     }
+}
+
+/* Where to look next for a blunt peak's neighbour. */
+TEAM vec3 peak_next_side(const peak_list *self, peak *blunt) {
+    int sides_left = blunt->sides_left;
+    team_sync();
+    if (team_leads()) {
+        blunt->sides_left = sides_left - 1;
+    }
+    team_sync();
+    vec3 step = vec3_scaled(blunt->deepest.to_neighbour, sides_left == 2 ? 1.0F : -1.0F);
+    return region_move(&self->spectrum.model->scan, blunt->deepest.direction, step);
 }
 
 /* How many peaks fit better than this one; ties go by index. */

@@ -42,16 +42,8 @@ TEAM bool next_neighbour_start(const peak_list *self, float to_beat, vec3 *start
         return false;
     }
     FOR_ROLLED (i, self->count) {
-        peak *blunt = &self->peaks[i];
-        int sides_left = blunt->sides_left;
-        if (sides_left > 0 && peak_rank(self, i) < signal->count) {
-            vec3 step = vec3_scaled(blunt->deepest.to_neighbour, sides_left == 2 ? 1.0F : -1.0F);
-            *start = region_move(&self->spectrum.model->scan, blunt->deepest.direction, step);
-            team_sync();
-            if (team_leads()) {
-                blunt->sides_left = sides_left - 1;
-            }
-            team_sync();
+        if (self->peaks[i].sides_left > 0 && peak_rank(self, i) < signal->count) {
+            *start = peak_next_side(self, &self->peaks[i]);
             return true;
         }
     }

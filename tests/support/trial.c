@@ -109,7 +109,12 @@ const frame_batch *trial_run(trial *self, doa_answer *answers, size_t count) {
 backend_view trial_view(trial *self, const frame_batch *batch, int frame) {
     doa_error error;
     backend_view view;
-    expect(self->ops->inspect(estimator_backend(self->estimator), batch, frame, &view, &error),
+    backend *ran = estimator_backend(self->estimator);
+    frame_batch shorter = *batch;
+    shorter.frame_count = (frame + 1) * batch_bins(batch);
+    batch_findings findings;
+    expect(self->ops->run(ran, &shorter, &findings, &error) &&
+               self->ops->inspect(ran, &shorter, &view, &error),
            &error);
     return view;
 }

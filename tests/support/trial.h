@@ -47,6 +47,7 @@ doa_answer trial_covariance(const trial *self, const double complex *matrix, int
 void trial_answer(trial *self, doa_answer *answers, size_t count);
 /* Runs the answers' frames as one batch, for trial_view(). */
 const frame_batch *trial_run(trial *self, doa_answer *answers, size_t count);
+/* Runs the batch again as far as this frame. */
 backend_view trial_view(trial *self, const frame_batch *batch, int frame);
 
 #endif

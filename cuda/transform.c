@@ -1,0 +1,42 @@
+#include "cuda/transform.h"
+
+enum { PIECE_VALUES = 1 << 20 };
+
+static size_t piece_windows(const band_layout *band) {
+    return PIECE_VALUES / band->fft_size;
+}
+
+size_t transform_windows(const band_layout *band, int elements) {
+    size_t windows = (size_t)elements * band->row_length / (band->fft_size / 2);
+    return (size_t)blocks_for(windows, (int)piece_windows(band)) * piece_windows(band);
+}
+
+static bool fft_check(cufftResult result, doa_error *error) {
+    return result == CUFFT_SUCCESS ||
+           error_set(error, result == CUFFT_ALLOC_FAILED ? ERROR_NO_MEMORY : ERROR_SYSTEM,
+                     "the GPU failed in cuFFT, with status %d", (int)result);
+}
+
+bool cuda_transform_execute(cuda_transform *self, const device_batch *work, doa_error *error) {
+    const band_layout *band = &work->batch.band;
+    int size = band->fft_size;
+    self->planned =
+        self->planned || fft_check(cufftPlanMany(&self->plan, 1, &size, &size, 1, size / 2, &size,
+                                                 1, size, CUFFT_C2C, (int)piece_windows(band)),
+                                   error);
+    bool queued = self->planned && fft_check(cufftSetStream(self->plan, work->stream), error);
+    size_t windows = transform_windows(band, work->model.elements);
+    for (size_t first = 0; queued && first < windows; first += piece_windows(band)) {
+        queued =
+            fft_check(cufftExecC2C(self->plan, (cufftComplex *)(band->samples + first * (size / 2)),
+                                   (cufftComplex *)(work->ffts + first * size), CUFFT_FORWARD),
+                      error);
+    }
+    return queued;
+}
+
+void cuda_transform_close(cuda_transform *self) {
+    if (self->planned) {
+        cufftDestroy(self->plan);
+    }
+}

@@ -1,0 +1,73 @@
+#include "dsp/cpu/spectrum.h"
+
+#include "dsp/cpu/kernels.h"
+
+/* The scan's cheap form of the null spectrum is rounding below this. */
+static const float DEEPEST_NULL = 1e-6F;
+/* An automatic grid is finer than the search's cells, as long as it stays below this. */
+static const double MOST_AUTOMATIC_POINTS = 1 << 18;
+
+static double automatic_step_deg(const search_grid *cells, float cell_turns) {
+    bool both = cells->azimuth_step_turns > 0 && cells->elevation_step_turns > 0;
+    double room = MOST_AUTOMATIC_POINTS / grid_cells(cells);
+    double finer = fmax(1, both ? fmin(4, sqrt(room)) : fmin(8, room));
+    return 1 / ceil(finer / (360 * cell_turns)); /* a whole fraction of a degree */
+}
+
+static spectrum_axis axis_of(angle_range range, double step_deg, const search_grid *cells,
+                             float cell_turns) {
+    double span_deg = range_span_deg(range);
+    if (span_deg == 0) {
+        return (spectrum_axis){range.from_deg, 0, 1};
+    }
+    step_deg = step_deg > 0 ? step_deg : automatic_step_deg(cells, cell_turns);
+    /* A full circle leaves out its last point, which is its first. */
+    double steps = floor(span_deg / step_deg + (span_deg == 360 ? -1e-9 : 1e-9));
+    return (spectrum_axis){range.from_deg, step_deg, (uint32_t)steps + 1};
+}
+
+static search_grid grid_of(const doa_spectrum *spectrum) {
+    return (search_grid){
+        .azimuths = (int)spectrum->azimuth.count,
+        .elevations = (int)spectrum->elevation.count,
+        .azimuth_turns = (float)(spectrum->azimuth.from_deg / 360),
+        .azimuth_step_turns = (float)(spectrum->azimuth.step_deg / 360),
+        .elevation_turns = (float)(spectrum->elevation.from_deg / 360),
+        .elevation_step_turns = (float)(spectrum->elevation.step_deg / 360),
+    };
+}
+
+bool spectrum_make(const array_plan *plan, const backend_view *view, int bins, work_buffer *memory,
+                   doa_spectrum *out) {
+    const array_settings *settings = plan->settings;
+    const array_model *model = &plan->model;
+    const cpu_kernels *kernels = cpu_kernels_best();
+    const search_grid *cells = &view->frames->grid;
+    out->azimuth = axis_of(settings->azimuth, settings->step_deg, cells, cells->azimuth_step_turns);
+    out->elevation =
+        axis_of(settings->elevation, settings->step_deg, cells, cells->elevation_step_turns);
+    staged_frame frame = {.grid = grid_of(out)};
+    size_t points = grid_cells(&frame.grid);
+    size_t padded = round_up((int)points, ROW_MULTIPLE);
+    if (!work_reserve(memory, 2 * sizeof(float) * padded + kernels->scratch_bytes(model, 0))) {
+        return false;
+    }
+    float *values = memory->data;
+    float *nulls = values + padded;
+    memset(values, 0, sizeof(float) * points);
+    for (int bin = 0; bin < bins; bin++) {
+        const subspace *signal = subspace_at(view->subspaces, model, bin);
+        frame.aperture = view->frames[bin].aperture;
+        if (signal->count > 0) {
+            kernels->scan(model, &frame, signal, nulls, nulls + padded);
+        }
+        for (size_t i = 0; i < points; i++) {
+            values[i] += signal->count > 0 ? 1 / clamp(nulls[i], DEEPEST_NULL, 1) : 1;
+        }
+    }
+    for (size_t i = 0; i < points; i++) {
+        values[i] = 10 * log10f(values[i] / (float)bins);
+    }
+    out->values_db = values;
+    return true;
+}

@@ -1,0 +1,118 @@
+/* The blend of the bins' null spectra that a wideband peak is refined on. The teams of a crew share
+ * out the bins, and each then goes on with the same sums, so that all take the same decisions. */
+#ifndef DSP_MUSIC_BAND_NULL_H
+#define DSP_MUSIC_BAND_NULL_H
+
+#include "dsp/music/bins.h"
+#include "dsp/music/null.h"
+
+/* Neighbouring bins of a Hann window share noise, so together they count for about half. */
+#define BINS_PER_INDEPENDENT 1.94F
+
+typedef struct {
+    null_spectrum top; /* the band as one spectrum, at its shortest wavelength */
+    const staged_frame *frames;
+    const void *subspaces;
+    int bins;
+    float *exchange; /* shared: CREW_SUMS floats for each team */
+} band_spectrum;
+
+enum { CREW_SUMS = 16 };
+
+TEAM null_spectrum bin_spectrum(const band_spectrum *band, int bin) {
+    null_spectrum spectrum = band->top;
+    spectrum.signal = subspace_at(band->subspaces, spectrum.model, bin);
+    spectrum.aperture = band->frames[bin].aperture;
+    return spectrum;
+}
+
+/* Replaces each team's sums by the crew's. */
+TEAM void crew_sum(const band_spectrum *band, float sums[CREW_SUMS]) {
+    crew_sync();
+    for (int i = 0; i < CREW_SUMS; i++) {
+        if (team_leads()) {
+            band->exchange[crew_team() * CREW_SUMS + i] = sums[i];
+        }
+        sums[i] = 0;
+    }
+    crew_sync();
+    FOR_ROLLED (team, crew_teams()) {
+        for (int i = 0; i < CREW_SUMS; i++) {
+            sums[i] += band->exchange[team * CREW_SUMS + i];
+        }
+    }
+}
+
+/* The null that noise alone leaves at a source, where the subspace wanders this much. */
+TEAM float null_from_noise(const subspace *signal, float wander) {
+    return (float)(signal->live - signal->count) * at_least(wander, 0);
+}
+
+/* Bins count by their precision, up to the point where an array's own errors take over. */
+TEAM float bin_weight(const subspace *signal) {
+    float faintness = signal->noise / signal_power(signal, signal->count - 1);
+    return 1 /
+           (1 + null_from_noise(signal, faintness * (1 + faintness) / signal->snapshots) / 0.003F);
+}
+
+TEAM void add_form(float sums[3], float weight, form2 form) {
+    sums[0] += weight * form.first;
+    sums[1] += weight * form.cross;
+    sums[2] += weight * form.second;
+}
+
+TEAM form2 mean_form(const float sums[3], float share) {
+    form2 form = {sums[0] * share, sums[1] * share, sums[2] * share};
+    return form;
+}
+
+/* Its cost is the weight of the votes that the direction misses, and the rest is a mean over the
+ * bins, each by how fast its vote changes. */
+TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents *along) {
+    enum {
+        COST,
+        WEIGHT,
+        VALUE,
+        WANDER,
+        SLOPE,
+        CURVATURE = SLOPE + 2,
+        SHARPNESS = CURVATURE + 3,
+        BEAM = SHARPNESS + 3
+    };
+    float sums[CREW_SUMS] = ZEROED;
+    FOR_TEAMS (bin, band->bins) {
+        null_spectrum spectrum = bin_spectrum(band, bin);
+        if (spectrum.signal->count == 0) {
+            continue;
+        }
+        null_shape shape = null_shape_at(&spectrum, u, along, NULL);
+        float worth = bin_weight(spectrum.signal);
+        float weight = worth * square(at_least(1 - shape.value / WIDEST_BIN_NULL, 0));
+        sums[COST] += worth * (1 - bin_vote(shape.value));
+        sums[WEIGHT] += weight;
+        sums[VALUE] += weight * shape.value;
+        sums[WANDER] +=
+            square(weight) * shape.wander * (shape.sharpness.first + shape.sharpness.second);
+        sums[SLOPE] += weight * shape.slope[0];
+        sums[SLOPE + 1] += weight * shape.slope[1];
+        add_form(sums + CURVATURE, weight, shape.curvature);
+        add_form(sums + SHARPNESS, weight, shape.sharpness);
+        add_form(sums + BEAM, weight, shape.beam);
+    }
+    crew_sum(band, sums);
+
+    float share = 1 / at_least(sums[WEIGHT], 1e-20F);
+    null_shape shape = ZEROED;
+    shape.cost = sums[COST];
+    shape.value = sums[WEIGHT] > 0 ? sums[VALUE] * share : 1;
+    shape.slope[0] = sums[SLOPE] * share;
+    shape.slope[1] = sums[SLOPE + 1] * share;
+    shape.curvature = mean_form(sums + CURVATURE, share);
+    shape.sharpness = mean_form(sums + SHARPNESS, share);
+    shape.beam = mean_form(sums + BEAM, share);
+    shape.wander = sums[WANDER] * share / (sums[SHARPNESS] + sums[SHARPNESS + 2]) *
+                   at_most((float)band->bins, BINS_PER_INDEPENDENT);
+    return shape;
+}
+
+#endif
