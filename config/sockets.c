@@ -131,6 +131,8 @@ bool finish_raw(config_reader *reader, const cJSON *json, void *owner) {
     if (!raw->array)
         return reader_fail(reader, "array", "no array has this name");
     const array_settings *settings = &raw->array->settings;
+    if (settings->fft_size > 0)
+        return reader_fail(reader, "array", "is wideband, but a raw stream states no sample rate");
     if (settings->frequency_hz == 0)
         return reader_fail(reader, "array", "needs a frequency_hz, since a raw stream states none");
 

@@ -65,6 +65,10 @@ static const struct {
     {ARRAY("'calibration': 'absent.json'"), "arrays[0].calibration: /site/absent.json: No such"},
     {ARRAY("'calibration': '/'"), "arrays[0].calibration: /: not a regular file"},
     {ARRAY("'heading_deg': 0"), "arrays[0].geometry.axis: is required with heading_deg"},
+    {ARRAY("'wideband': {'band_hz': 9, 'fft_size': 64}"), "arrays[0].wideband.band_hz: must be"},
+    {"{'arrays': [{" LINE_OF_8 ", 'wideband': {'band_hz': [1, 2], 'fft_size': 64}}],"
+     "'inputs': [{'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 256}}]}",
+     "inputs[0].raw.array: is wideband"},
     {TWO_ARRAYS("'id': 1,", ""), "arrays[1].id: is required"},
     {TWO_ARRAYS("'id': 1,", "'id': 1,"), "arrays[1].id: arrays[0] has the same id"},
     {TWO_ARRAYS("'id': 1,", "'id': 2, 'name': 'array1',"), "arrays[1].name: arrays[0] has the"},
