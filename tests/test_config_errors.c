@@ -66,7 +66,7 @@ static const struct {
     {ARRAY("'calibration': '/'"), "arrays[0].calibration: /: not a regular file"},
     {ARRAY("'heading_deg': 0"), "arrays[0].geometry.axis: is required with heading_deg"},
     {ARRAY("'wideband': {'band_hz': 9, 'fft_size': 64}"), "arrays[0].wideband.band_hz: must be"},
-    {"{'arrays': [{" LINE_OF_8 ", 'wideband': {'band_hz': [1, 2], 'fft_size': 64}}],"
+    {"{'arrays': [{" LINE_OF_8 ", 'wideband': {'band_hz': [1e9, 2e9], 'fft_size': 64}}],"
      "'inputs': [{'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 256}}]}",
      "inputs[0].raw.array: is wideband"},
     {TWO_ARRAYS("'id': 1,", ""), "arrays[1].id: is required"},
