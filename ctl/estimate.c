@@ -2,7 +2,9 @@
  * printing overlap with no threads of this file's own. */
 #include "ctl/console.h"
 #include "ctl/replay.h"
+#include "ctl/spectrum_file.h"
 #include "engine/from_config.h"
+#include "proto/csv.h"
 #include "proto/json.h"
 
 #include <inttypes.h>
@@ -30,6 +32,8 @@ typedef struct {
     atomic_bool stopped;
     uint64_t answered, rejected;
     doa_error first_rejection;
+    spectrum_file spectra;
+    doa_error write_error;
 } estimation;
 
 static shelf *borrow_shelf(estimation *self, size_t bytes) {
@@ -86,10 +90,27 @@ static size_t take(void *context, doa_answer *batch, engine_room room) {
         return 0;
     size_t bytes = frame_payload_bytes(&self->pending);
     shelf *store = borrow_shelf(self, bytes > room.bytes ? bytes : room.bytes);
-    size_t count = store ? fill(self, store, batch, self->file.live ? 1 : room.frames) : 0;
+    /* The engine makes a spectrum for a batch's last frame alone. */
+    size_t most = self->file.live || self->spectra.file ? 1 : room.frames;
+    size_t count = store ? fill(self, store, batch, most) : 0;
     if (count == 0)
         free(store);
     return count;
+}
+
+static void print_json(const doa_answer *answer) {
+    char line[ANSWER_JSON_MAX_BYTES + 1];
+    bool has_axes = answer->error.code == ERROR_NONE && answer->result.spectrum;
+    size_t bytes = has_axes ? spectrum_write_json(answer, line) : answer_write_json(answer, line);
+    line[bytes] = '\n';
+    fwrite_unlocked(line, 1, bytes + 1, stdout);
+}
+
+static void print_csv(const doa_answer *answer, bool is_first) {
+    char rows[ANSWER_CSV_MAX_BYTES];
+    if (is_first)
+        fputs(ANSWER_CSV_HEADER, stdout);
+    fwrite_unlocked(rows, 1, answer_write_csv(answer, rows), stdout);
 }
 
 static void print_answer(estimation *self, const doa_answer *answer) {
@@ -100,10 +121,12 @@ static void print_answer(estimation *self, const doa_answer *answer) {
     /* A file's only frame is the file, which is refused with nothing on stdout. */
     if (self->rejected > 0 && self->file.total == 1)
         return;
-    char line[ANSWER_JSON_MAX_BYTES + 1];
-    size_t bytes = answer_write_json(answer, line);
-    line[bytes] = '\n';
-    fwrite_unlocked(line, 1, bytes + 1, stdout);
+    if (self->spectra.file && !spectrum_file_add(&self->spectra, answer, &self->write_error))
+        self->stopped = true;
+    else if (self->file.task->asked.csv)
+        print_csv(answer, self->answered + self->rejected == 1);
+    else
+        print_json(answer);
 }
 
 static void deliver(void *context, const doa_answer *batch, size_t count) {
@@ -121,7 +144,7 @@ static void stop(void *context, const doa_error *error) {
 }
 
 static bool conclude(estimation *self, doa_error *error) {
-    *error = self->read_error;
+    *error = self->write_error.code != ERROR_NONE ? self->write_error : self->read_error;
     if (error->code != ERROR_NONE)
         return false;
     if (self->rejected > 0 && self->answered == 0) {
@@ -135,22 +158,36 @@ static bool conclude(estimation *self, doa_error *error) {
     return true;
 }
 
-static bool run_engine(estimation *self, const doa_config *config, doa_error *error) {
+static bool run_engine(estimation *self, engine *solver, doa_error *error) {
     /* Lines that scroll past show the progress themselves. */
     self->file.shows_progress = !isatty(STDOUT_FILENO);
     engine_port port = {.take = take, .deliver = deliver, .fault = stop, .context = self};
-    engine *solver = engine_from_config(config, error);
+    return engine_start(solver, &port, error) && engine_join(solver, error) &&
+           conclude(self, error);
+}
+
+static bool run_with_spectra(estimation *self, engine *solver, const job *task, doa_error *error) {
+    engine_want_spectra(solver, (size_t)(task->array - task->config->arrays), 0);
+    bool ran = spectrum_file_open(&self->spectra, task->asked.spectrum, error) &&
+               run_engine(self, solver, error);
+    doa_error later_error;
+    return spectrum_file_close(&self->spectra, ran ? error : &later_error) && ran;
+}
+
+static bool answer_file(estimation *self, const job *task, doa_error *error) {
+    engine *solver = engine_from_config(task->config, error);
     if (!solver)
         return false;
-    bool ran = engine_start(solver, &port, error) && engine_join(solver, error);
+    bool ran = task->asked.spectrum ? run_with_spectra(self, solver, task, error)
+                                    : run_engine(self, solver, error);
     engine_destroy(solver);
-    return ran && conclude(self, error);
+    return ran;
 }
 
 bool run_estimate(const job *task, doa_error *error) {
     estimation self = {.lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = replay_open(&self.file, task, OFFLINE_MAX_FRAME_BYTES, error) &&
-                run_engine(&self, task->config, error);
+                answer_file(&self, task, error);
     replay_close(&self.file);
     for (shelf *next; self.spare; self.spare = next) {
         next = self.spare->next;

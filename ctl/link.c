@@ -34,7 +34,7 @@ static bool open_link(daemon_link *self, const options *asked, int queue_message
 }
 
 static int suitability(const config_socket *socket) {
-    if (socket->raw.array)
+    if (socket->raw.array || socket->spectrum_hz > 0)
         return 0;
     /* Reading a push output takes answers away from its own reader. */
     bool best_type = socket->type == SOCKET_PULL || socket->type == SOCKET_PUB;
@@ -57,7 +57,13 @@ static const config_socket *choose(const config_socket *list, size_t count, doub
 
 const config_socket *link_choose_output(const job *task, doa_error *error) {
     const doa_config *config = task->config;
-    return choose(config->outputs, config->output_count, task->asked.output, "output", error);
+    const config_socket *output =
+        choose(config->outputs, config->output_count, task->asked.output, "output", error);
+    if (!output || output->spectrum_hz == 0)
+        return output;
+    error_set(error, ERROR_BAD_CONFIG,
+              "%s carries spectra alone; use an output without spectrum_hz", output->endpoint);
+    return NULL;
 }
 
 bool link_to_input(daemon_link *self, const job *task, doa_error *error) {

@@ -46,6 +46,8 @@ static const option_row ROWS[] = {
     {SIM | BENCH, "seed", "N", WHOLE, AT(seed), 0, 1e15, "of the random numbers (1)"},
     {SIM, "compare", "", FLAG, AT(compare), 0, 0, "show each answer beside the truth"},
     {LISTEN, "status", "", FLAG, AT(with_status), 0, 0, "write status messages into a pipe too"},
+    {ESTIMATE, "csv", "", FLAG, AT(csv), 0, 0, "write a row for each source, not JSON lines"},
+    {ESTIMATE, "spectrum", "FILE", TEXT, AT(spectrum), 0, 0, "also write each frame's spectrum to a new .npy"},
     {BENCH, "seconds", "S", NUMBER, AT(seconds), 1e-3, 1e5, "for each of the three timings (1)"},
     {BENCH, "hop", "", FLAG, AT(hop), 0, 0, "change the carrier with every frame"},
     {SIM | SEND, "input", "INDEX", WHOLE, AT(input), 0, 1e6, "which of the config's inputs to feed"},

@@ -27,12 +27,12 @@ typedef struct {
 
 /* What was not given is NULL, false or NaN. */
 typedef struct {
-    const char *config, *array, *file;
+    const char *config, *array, *file, *spectrum;
     const char *endpoint, *key, *daemon_key;
     double input, output, timeout_s;
     double snapshots, covariance, frequency_hz, sample_rate_hz;
     double frames, rate_hz, period_s, seed, seconds;
-    bool realtime, compare, with_status, hop, help, version;
+    bool realtime, compare, with_status, csv, hop, help, version;
     size_t source_count;
     source_option sources[MAX_SOURCES];
 } options;

@@ -2,23 +2,9 @@
  */
 #include "proto/json.h"
 
-#include "proto/decimal.h"
-
-#include <math.h>
-#include <stdio.h>
-
-enum { ANGLE_DECIMALS = 5, LEVEL_DECIMALS = 2, TURN_UNITS = 36000000 };
+#include "proto/text.h"
 
 #define KEY(out, name) put(out, "\"" name "\":")
-
-static inline char *put(char *out, const char *text) {
-    return mempcpy(out, text, strlen(text));
-}
-
-static inline char *comma(char *out) {
-    *out = ',';
-    return out + 1;
-}
 
 static inline char *close_with(char *out, char bracket) {
     out -= out[-1] == ',';
@@ -26,37 +12,17 @@ static inline char *close_with(char *out, char bracket) {
     return out + 1;
 }
 
-/* False for NaN, and for a size that can only mean "unknown". */
-static inline bool is_known(double value) {
-    return fabs(value) < 1e12;
-}
-
-/* Counting in units of the last decimal leaves no "-0.00000", and lets angles wrap exactly. */
-static inline int64_t to_units(double value, unsigned decimals) {
-    return (int64_t)(value * (double)decimal_power(decimals) + copysign(0.5, value));
-}
-
-static inline int64_t within_turn(int64_t units) {
-    units %= TURN_UNITS;
-    return units < 0 ? units + TURN_UNITS : units;
-}
-
 static inline char *put_number(char *out, const char *key, double value, unsigned decimals) {
     if (!is_known(value))
         return out;
-    return comma(decimal_fixed(put(out, key), to_units(value, decimals), decimals));
+    return comma(put_rounded(put(out, key), value, decimals));
 }
 
 static char *put_direction(char *out, doa_direction direction, double heading_deg) {
     if (is_known(direction.azimuth_deg)) {
-        int64_t half = TURN_UNITS / 2;
-        int64_t azimuth =
-            half - within_turn(half - to_units(direction.azimuth_deg, ANGLE_DECIMALS));
-        out = comma(decimal_fixed(KEY(out, "azimuth_deg"), azimuth, ANGLE_DECIMALS));
-        if (is_known(heading_deg)) {
-            int64_t bearing = within_turn(to_units(heading_deg, ANGLE_DECIMALS) - azimuth);
-            out = comma(decimal_fixed(KEY(out, "bearing_deg"), bearing, ANGLE_DECIMALS));
-        }
+        out = comma(put_azimuth(KEY(out, "azimuth_deg"), direction.azimuth_deg));
+        if (is_known(heading_deg))
+            out = comma(put_bearing(KEY(out, "bearing_deg"), heading_deg, direction.azimuth_deg));
     }
     return put_number(out, "\"elevation_deg\":", direction.elevation_deg, ANGLE_DECIMALS);
 }
@@ -81,14 +47,8 @@ static char *put_source(char *out, const doa_answer *answer, const doa_source *s
     return comma(close_with(out, '}'));
 }
 
-/* A carrier reads back exactly. Only one with a fraction of a hertz needs printf for that. */
 static char *put_frequency(char *out, double hertz) {
-    if (!isfinite(hertz))
-        return out;
-    out = KEY(out, "frequency_hz");
-    if (fabs(hertz) < 1e18 && hertz == (double)(int64_t)hertz)
-        return comma(decimal_fixed(out, (int64_t)hertz, 0));
-    return comma(out + snprintf(out, 32, "%.17g", hertz));
+    return isfinite(hertz) ? comma(put_hertz(KEY(out, "frequency_hz"), hertz)) : out;
 }
 
 /* The config allows no character in a name that would need escaping. */
@@ -151,5 +111,26 @@ size_t answer_write_topic(const doa_answer *answer, char out[ANSWER_TOPIC_MAX_BY
 size_t answer_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]) {
     char *end = put(out, "{");
     end = answer->error.code == ERROR_NONE ? put_result(end, answer) : put_error(end, answer);
+    return (size_t)(close_with(end, '}') - out);
+}
+
+size_t spectrum_write_topic(const char *array_name, char out[ANSWER_TOPIC_MAX_BYTES]) {
+    return (size_t)(put(put_name(put(out, "spectrum/"), array_name), "/") - out);
+}
+
+static char *put_axis(char *out, const char *name, spectrum_axis axis) {
+    return out + snprintf(out, AXIS_JSON_MAX_BYTES,
+                          "\"%s\":{\"from_deg\":%.12g,\"step_deg\":%.12g,\"count\":%u},", name,
+                          axis.from_deg, axis.step_deg, axis.count);
+}
+
+size_t spectrum_write_axes(const doa_spectrum *spectrum, char out[2 * AXIS_JSON_MAX_BYTES]) {
+    char *end = put_axis(out, "azimuth", spectrum->azimuth);
+    return (size_t)(put_axis(end, "elevation", spectrum->elevation) - out);
+}
+
+size_t spectrum_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]) {
+    char *end = comma(put_result(put(out, "{"), answer));
+    end += spectrum_write_axes(answer->result.spectrum, end);
     return (size_t)(close_with(end, '}') - out);
 }

@@ -6,15 +6,23 @@
 
 enum {
     ANSWER_NAME_MAX_BYTES = 255, /* an array's name is cut to this */
-    ANSWER_TOPIC_MAX_BYTES = ANSWER_NAME_MAX_BYTES + 8,
+    ANSWER_TOPIC_MAX_BYTES = ANSWER_NAME_MAX_BYTES + 16,
+    AXIS_JSON_MAX_BYTES = 128,
     ANSWER_JSON_MAX_BYTES = 4096 + 320 * MAX_SOURCES + 128 * MAX_ALIASES,
 };
 
-/* Both return the length of what they wrote, which has no closing NUL. */
+/* Each returns the length of what it wrote, which has no closing NUL. */
 
 /* "doa/<name>/" or "error/". */
 size_t answer_write_topic(const doa_answer *answer, char out[ANSWER_TOPIC_MAX_BYTES]);
 /* The result, or the error where there is one. */
 size_t answer_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]);
+
+/* "spectrum/<name>/". */
+size_t spectrum_write_topic(const char *array_name, char out[ANSWER_TOPIC_MAX_BYTES]);
+/* A result that has a spectrum, with that spectrum's axes. */
+size_t spectrum_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]);
+/* The members "azimuth" and "elevation" alone, each with a comma behind it. */
+size_t spectrum_write_axes(const doa_spectrum *spectrum, char out[2 * AXIS_JSON_MAX_BYTES]);
 
 #endif

@@ -26,6 +26,14 @@ def ula_samples(*azimuths_deg, elements=8, snapshots=64, snr_db=30, seed=0):
     return (np.exp(1j * phases) @ signals + gaussian(elements)).astype(np.complex64)
 
 
+def ula_spectrum_db(samples, sources, azimuths_deg):
+    """The MUSIC spectrum of `ula`, in float64."""
+    wide = samples.astype(complex)
+    noise = np.linalg.eigh(wide @ wide.conj().T)[1][:, :-sources]
+    steering = np.exp(1j * np.pi * np.outer(np.arange(len(wide)), np.sin(np.radians(azimuths_deg))))
+    return -10 * np.log10(np.sum(np.abs(noise.conj().T @ steering) ** 2, axis=0) / len(wide))
+
+
 def frame(samples, sequence=0, *, array_id=0, time_ns=0, frequency_hz=0.0, tag=0):
     """A frame of cf32 snapshots, one channel after another."""
     channels, snapshots = samples.shape
