@@ -1,11 +1,13 @@
 # make           build/doad and build/doactl, and the CUDA plug-in where nvcc is found
 # make demo      streams a simulated scene through the daemon
 # make test      the unit tests, then the real programs over real sockets
+# make test-page the live page in a headless Chromium
 # make test-gpu  each kernel against the reference; needs a GPU
 # make test-system  under a real systemd and across network namespaces; needs root
 # make soak      ten million good and bad frames, with reloads and reconnects
 # make fuzz      libFuzzer on each parser, for a minute or as FUZZ_OPTIONS say
 # make lint      the formatters' and linters' checks; `make format` mends the former
+# make deb       a Debian package in build/; `make test-package` tries it in a fresh root
 # make install   honours DESTDIR, PREFIX and SYSCONFDIR
 #
 # Options: CUDA=0, CUDA_ARCHS="80 90", BUILD=folder, WERROR=1, SANITIZE=address,undefined
@@ -43,6 +45,8 @@ $(BUILD)/libdoad.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/link.flags
 
 $(BUILD)/doad: $(call objects,daemon/*.c) $(BUILD)/libdoad.a
 	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS)
+
+$(call objects,daemon/assets.c): $(wildcard page/*)
 
 $(BUILD)/doactl: $(call objects,ctl/*.c) $(BUILD)/libdoad.a
 	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS)

@@ -1,5 +1,7 @@
 #include "daemon/http.h"
 
+#include "daemon/assets.h"
+
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +9,8 @@
 
 enum { MAX_CONNECTIONS = 128, IDLE_TIMEOUT_S = 10 };
 
-static const char PLAIN[] = "text/plain; charset=utf-8";
+static const char PLAIN[] = "text/plain; charset=utf-8", JSON[] = "application/json";
+static const char LIVE[] = "/live/";
 
 typedef struct {
     unsigned code;
@@ -20,18 +23,31 @@ static page text_page(unsigned code, const char *line) {
     return (page){code, PLAIN, asprintf(&body, "%s\n", line) < 0 ? NULL : body};
 }
 
-static page find_page(const char *method, const char *path, const report *current) {
+static page live_page(const http *self, const char *name) {
+    const doa_config *config = self->current->config;
+    const config_array *array = config_find_array(config, name);
+    if (!array)
+        return text_page(MHD_HTTP_NOT_FOUND, "No array has this name.");
+    return (page){MHD_HTTP_OK, JSON,
+                  views_look(self->viewers, (size_t)(array - config->arrays), array)};
+}
+
+static page find_page(const http *self, const char *method, const char *path) {
+    const report *current = self->current;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return text_page(MHD_HTTP_METHOD_NOT_ALLOWED, "These pages are read-only.");
     if (strcmp(path, "/status") == 0)
-        return (page){MHD_HTTP_OK, "application/json", report_status(current)};
+        return (page){MHD_HTTP_OK, JSON, report_status(current)};
     if (strcmp(path, "/metrics") == 0)
         return (page){MHD_HTTP_OK, "text/plain; version=0.0.4", report_metrics(current)};
     if (strcmp(path, "/healthz") == 0)
         return *current->problem ? text_page(MHD_HTTP_SERVICE_UNAVAILABLE, current->problem)
                                  : text_page(MHD_HTTP_OK, "ok");
-    return text_page(strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-                     "doad serves /status, /metrics and /healthz.");
+    if (strncmp(path, LIVE, strlen(LIVE)) == 0)
+        return live_page(self, path + strlen(LIVE));
+    const asset *file = asset_find(path);
+    return file ? (page){MHD_HTTP_OK, file->type, strdup(file->text)}
+                : text_page(MHD_HTTP_NOT_FOUND, "doad serves /, /status, /metrics and /healthz.");
 }
 
 static enum MHD_Result send_page(struct MHD_Connection *connection, page found) {
@@ -43,11 +59,13 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page found) 
         free(found.body);
         return MHD_NO;
     }
-    bool queued = MHD_add_response_header(response, "Content-Type", found.type) &&
-                  MHD_add_response_header(response, "X-Content-Type-Options", "nosniff") &&
-                  MHD_add_response_header(response, "Cache-Control", "no-store") &&
-                  MHD_add_response_header(response, "Allow", "GET, HEAD") &&
-                  MHD_queue_response(connection, found.code, response);
+    bool queued =
+        MHD_add_response_header(response, "Content-Type", found.type) &&
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff") &&
+        MHD_add_response_header(response, "Content-Security-Policy", "default-src 'self'") &&
+        MHD_add_response_header(response, "Cache-Control", "no-store") &&
+        MHD_add_response_header(response, "Allow", "GET, HEAD") &&
+        MHD_queue_response(connection, found.code, response);
     MHD_destroy_response(response);
     return queued ? MHD_YES : MHD_NO;
 }
@@ -56,8 +74,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
                               const char *method, const char *version, const char *upload,
                               size_t *upload_bytes, void **request) {
     (void)version, (void)upload, (void)upload_bytes, (void)request;
-    const http *self = context;
-    return send_page(connection, find_page(method, path, self->current));
+    return send_page(connection, find_page(context, method, path));
 }
 
 /* The library's own bind would not tell why it failed. */
@@ -112,8 +129,9 @@ int http_timeout_ms(const http *self, int longest_ms) {
     return wanted_ms < (unsigned)longest_ms ? (int)wanted_ms : longest_ms;
 }
 
-void http_serve(http *self, const report *current) {
+void http_serve(http *self, const report *current, views *viewers) {
     self->current = current;
+    self->viewers = viewers;
     if (self->server)
         MHD_run(self->server);
     self->current = NULL;

@@ -3,12 +3,14 @@
 #define DAEMON_HTTP_H
 
 #include "daemon/report.h"
+#include "daemon/views.h"
 
 /* Starts as all zeros, which listens nowhere. */
 typedef struct {
     struct MHD_Daemon *server;
     struct sockaddr_storage address;
     const report *current;
+    views *viewers;
 } http;
 
 /* Listens where `settings` says, or nowhere. An unchanged listener stays open. */
@@ -18,6 +20,6 @@ void http_close(http *self);
 /* Call `http_serve` when this descriptor is readable, or after this time at the latest. */
 int http_fd(const http *self); /* -1 for none */
 int http_timeout_ms(const http *self, int longest_ms);
-void http_serve(http *self, const report *current);
+void http_serve(http *self, const report *current, views *viewers);
 
 #endif

@@ -14,7 +14,7 @@ enum { WAIT_SLICE_MS = 50, HELD_BACK_MS = 500 };
 
 typedef struct {
     net_socket *socket;
-    bool waits;
+    bool waits, publishes; /* neither, for an output of spectra */
     config_encoding encoding;
     bool given_up;
     _Atomic int64_t give_up_ns;
@@ -52,12 +52,14 @@ void outputs_attach(outputs *self, const doa_config *config, net_socket *const *
     memset(self->encoding_used, 0, sizeof self->encoding_used);
     for (size_t i = 0; i < self->count; i++) {
         const config_socket *settings = &config->outputs[i];
+        bool for_answers = settings->spectrum_hz == 0;
         self->list[i] = (output){.socket = opened[i],
                                  .waits = settings->type == SOCKET_PUSH,
+                                 .publishes = settings->type == SOCKET_PUB && for_answers,
                                  .encoding = settings->encoding,
                                  .give_up_ns = NEVER,
                                  .waiting_since_ns = NEVER};
-        self->encoding_used[settings->encoding] = true;
+        self->encoding_used[settings->encoding] |= for_answers;
     }
 }
 
@@ -110,7 +112,7 @@ static void publish(outputs *self, output *to, const letter *letters, size_t cou
 static size_t send_bag(outputs *self, config_encoding encoding, size_t packed) {
     const mailbag *bag = &self->bag;
     for (output *to = self->list; to < self->list + self->count; to++)
-        if (to->encoding == encoding && !to->waits)
+        if (to->encoding == encoding && to->publishes)
             publish(self, to, bag->letters, bag->count);
     for (output *to = self->list; to < self->list + self->count; to++)
         if (to->encoding == encoding && to->waits) {
@@ -146,7 +148,7 @@ bool outputs_deliver(outputs *self, const doa_answer *answers, size_t count) {
 void outputs_publish(outputs *self, const char *topic, const char *body) {
     letter message = {topic, body, strlen(topic), strlen(body), 0};
     for (output *to = self->list; to < self->list + self->count; to++)
-        if (!to->waits)
+        if (to->publishes)
             publish(self, to, &message, 1);
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/service.h"
 
 #include "core/clock.h"
+#include "daemon/audience.h"
 #include "daemon/events.h"
 #include "daemon/http.h"
 #include "daemon/intake.h"
@@ -23,6 +24,7 @@ typedef struct {
     sockets *wires;
     intake *source;
     outputs *sinks;
+    audience onlookers;
     http pages;
     monitor watch;
     _Atomic int64_t stop_deadline_ns;
@@ -55,6 +57,7 @@ static void deliver(void *context, const doa_answer *batch, size_t count) {
     }
     if (self->counts.rejected != rejected_before)
         log_first_rejection(batch, count);
+    audience_show(&self->onlookers, batch, count);
     intake_release(self->source, batch, count);
 }
 
@@ -81,6 +84,7 @@ static bool connect_to(service *self, const doa_config *config, doa_error *error
         !sockets_switch(self->wires, config, error))
         return false;
     outputs_attach(self->sinks, config, sockets_outputs(self->wires));
+    audience_attach(&self->onlookers, config, sockets_outputs(self->wires));
     return intake_attach(self->source, config, sockets_inputs(self->wires), error);
 }
 
@@ -93,9 +97,10 @@ static void announce(const service *self, const char *verb) {
     for (size_t i = 0; i < config->input_count; i++)
         log_line(LOG_INFO, "frames in: %s", config->inputs[i].endpoint);
     for (size_t i = 0; i < config->output_count; i++)
-        log_line(LOG_INFO, "answers out: %s", config->outputs[i].endpoint);
+        log_line(LOG_INFO, "%s out: %s", config->outputs[i].spectrum_hz > 0 ? "spectra" : "answers",
+                 config->outputs[i].endpoint);
     if (config->http.listen)
-        log_line(LOG_INFO, "status: http://%s/status", config->http.listen);
+        log_line(LOG_INFO, "live page: http://%s/", config->http.listen);
 }
 
 static void refuse_reload(service *self, const doa_error *error) {
@@ -170,7 +175,8 @@ static const char *state_name(const service *self) {
 static bool serve(service *self, doa_error *error) {
     for (;;) {
         int timeout_ms = monitor_update(&self->watch, &self->running, state_name(self));
-        http_serve(&self->pages, &self->watch.current);
+        http_serve(&self->pages, &self->watch.current, self->onlookers.viewers);
+        audience_update(&self->onlookers, self->running.solver);
         unsigned events =
             events_wait(http_fd(&self->pages), http_timeout_ms(&self->pages, timeout_ms));
         if (events & (EVENT_STOP | EVENT_FAULT) && !is_stopping(self))
@@ -194,7 +200,8 @@ static bool start(service *self, doa_error *error) {
         !(self->wires = sockets_create(error)) ||
         !(self->source = intake_create(&self->counts, error)) ||
         !(self->sinks = outputs_create(&self->counts, error)) ||
-        !connect_to(self, self->running.config, error) || !begin_run(self, error))
+        !audience_open(&self->onlookers, error) || !connect_to(self, self->running.config, error) ||
+        !begin_run(self, error))
         return false;
     monitor_init(&self->watch, &self->counts, self->sinks);
     announce(self, "serving");
@@ -207,6 +214,7 @@ static bool shut_down(service *self) {
     http_close(&self->pages);
     intake_destroy(self->source);
     outputs_destroy(self->sinks);
+    audience_close(&self->onlookers);
     bool flushed = sockets_destroy(self->wires, is_stopping(self) ? self->stop_deadline_ns : 0);
     setup_clear(&self->next);
     setup_clear(&self->running);

@@ -15,6 +15,8 @@ enum {
     PUSH_QUEUE = 1000,
     PUB_JSON_QUEUE = 1 << 17, /* the answers to the largest bundle of small frames */
     PUB_BINARY_QUEUE = 1 << 13,
+    SPECTRUM_QUEUE_MIN = 8,
+    SPECTRUM_QUEUE_PER_ARRAY = 2,
 };
 enum { PUB_LINGER_MS = 500, MAX_WANTED = 2 * MAX_SOCKETS };
 
@@ -41,6 +43,9 @@ static const config_socket *settings_at(const doa_config *config, size_t i) {
 }
 
 static net_limits limits_of(const config_socket *settings, const doa_config *config) {
+    int spectra = SPECTRUM_QUEUE_PER_ARRAY * (int)config->array_count;
+    if (settings->spectrum_hz > 0)
+        return (net_limits){spectra > SPECTRUM_QUEUE_MIN ? spectra : SPECTRUM_QUEUE_MIN, 0};
     if (settings->type == SOCKET_PUSH)
         return (net_limits){PUSH_QUEUE, 0};
     if (settings->type == SOCKET_PUB)

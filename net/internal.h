@@ -33,6 +33,8 @@ struct net_socket {
     size_t peer_key_count;
     curve_key peer_keys[MAX_PEER_KEYS];
 
+    void *prefixes; /* that an XPUB's peers subscribe to, as a tree for tsearch */
+
     void *monitor;
     int64_t lost_at_ns; /* 0 while connected or reconnecting */
     atomic_bool abandoned;
@@ -44,6 +46,8 @@ struct net_socket {
 bool net_watch(net_socket *socket);
 void net_unwatch(net_socket *socket);
 void net_tell(const net_socket *socket, const char *what);
+
+void net_forget_subscribers(net_socket *self);
 
 /* Answers one request to let a peer in. */
 void zap_answer(net *self);

@@ -15,6 +15,18 @@ static const int ZMQ_TYPES[] = {
 enum { KEEPALIVE_IDLE_S = 15, KEEPALIVE_INTERVAL_S = 5, KEEPALIVE_PROBES = 3 };
 /* A subscriber that takes no byte for this long is cut off, which frees its queue. */
 enum { STALLED_SUBSCRIBER_MS = 300000 };
+/* Left to itself, the kernel would queue megabytes of stale spectra behind ZeroMQ's few. */
+enum { SPECTRUM_BUFFER_BYTES = 128 << 10 };
+
+/* Only an output of spectra needs to know of its subscribers. */
+static int zmq_type_of(const config_socket *settings) {
+    return settings->type == SOCKET_PUB && settings->spectrum_hz > 0 ? ZMQ_XPUB
+                                                                     : ZMQ_TYPES[settings->type];
+}
+
+static bool publishes(const net_socket *self) {
+    return self->type == ZMQ_PUB || self->type == ZMQ_XPUB;
+}
 
 static bool set_number(net_socket *self, int option, int value) {
     return zmq_setsockopt(self->handle, option, &value, sizeof value) == 0;
@@ -31,7 +43,7 @@ static bool set_text(net_socket *self, int option, const char *text) {
 static bool set_queue(net_socket *self) {
     /* A sender gets nothing but handshakes and subscriptions. */
     enum { SENDER_MAX_PART_BYTES = 4096 };
-    if (self->type == ZMQ_PUB || self->type == ZMQ_PUSH)
+    if (publishes(self) || self->type == ZMQ_PUSH)
         return set_number(self, ZMQ_SNDHWM, self->limits.queue_messages) &&
                set_wide(self, ZMQ_MAXMSGSIZE, SENDER_MAX_PART_BYTES) &&
                set_wide(self, ZMQ_AFFINITY, 1);
@@ -43,8 +55,9 @@ static bool set_queue(net_socket *self) {
 }
 
 static bool set_transport(net_socket *self) {
-    return set_number(self, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
-           set_number(self, ZMQ_TCP_MAXRT, self->type == ZMQ_PUB ? STALLED_SUBSCRIBER_MS : 0) &&
+    return set_number(self, ZMQ_SNDBUF, self->type == ZMQ_XPUB ? SPECTRUM_BUFFER_BYTES : -1) &&
+           set_number(self, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
+           set_number(self, ZMQ_TCP_MAXRT, publishes(self) ? STALLED_SUBSCRIBER_MS : 0) &&
            set_number(self, ZMQ_TCP_KEEPALIVE, true) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_S) &&
@@ -98,7 +111,7 @@ net_socket *net_open(net *owner, const config_socket *settings, net_limits limit
     memcpy(self->endpoint, settings->endpoint, endpoint_bytes);
     self->owner = owner;
     self->bind = settings->bind;
-    self->type = ZMQ_TYPES[settings->type];
+    self->type = zmq_type_of(settings);
     self->limits = limits;
     if (attach(self, settings, error))
         return self;
@@ -114,6 +127,7 @@ void net_close(net_socket *self, int linger_ms) {
         set_number(self, ZMQ_LINGER, linger_ms);
         zmq_close(self->handle);
     }
+    net_forget_subscribers(self);
     free(self);
 }
 
@@ -160,7 +174,7 @@ static bool keeps_keys(const net_socket *self, const config_curve *curve) {
 
 bool net_can_become(const net_socket *self, const config_socket *settings, net_limits limits) {
     return strcmp(self->endpoint, settings->endpoint) == 0 && self->bind == settings->bind &&
-           self->type == ZMQ_TYPES[settings->type] &&
+           self->type == zmq_type_of(settings) &&
            self->limits.queue_messages == limits.queue_messages &&
            self->limits.max_part_bytes == limits.max_part_bytes &&
            keeps_keys(self, &settings->curve);

@@ -44,3 +44,5 @@ def test_the_demo_finds_every_source_and_stops():
     result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=True)
     summary = re.search(r"75 sources found, 0 missed, 0 extra. RMS error (\S+)", result.stdout)
     assert summary and float(summary[1]) <= 0.3, result.stdout
+    address = re.search(r"Watch them at (\S+)", result.stdout)[1]
+    assert f"live page: {address}" in result.stderr

@@ -1,0 +1,49 @@
+#include "daemon/audience.h"
+
+#include "daemon/units.h"
+
+bool audience_open(audience *self, doa_error *error) {
+    return (self->subscribers = spectra_create(error)) && (self->viewers = views_create(error));
+}
+
+void audience_attach(audience *self, const doa_config *config, net_socket *const *opened) {
+    self->config = config;
+    spectra_attach(self->subscribers, config, opened);
+    views_clear(self->viewers);
+}
+
+void audience_close(audience *self) {
+    spectra_destroy(self->subscribers);
+    views_destroy(self->viewers);
+}
+
+void audience_update(audience *self, engine *solver) {
+    bool present = false;
+    for (size_t i = 0; i < self->config->array_count; i++) {
+        int64_t subscribed_ns = spectra_interval_ns(self->subscribers, i);
+        int64_t viewed_ns = views_interval_ns(self->viewers, i);
+        int64_t interval_ns = subscribed_ns < viewed_ns ? subscribed_ns : viewed_ns;
+        /* Before the engine hears of it, or the first spectrum could go unseen. */
+        if (interval_ns != NEVER)
+            self->present = present = true;
+        engine_want_spectra(solver, i, interval_ns == NEVER ? NO_SPECTRA : interval_ns);
+    }
+    self->present = present;
+}
+
+static void show(audience *self, const doa_answer *answer) {
+    const config_array *array = config_find_array(self->config, answer->array_name);
+    size_t array_index = (size_t)(array - self->config->arrays);
+    if (answer->result.spectrum)
+        spectra_publish(self->subscribers, array_index, answer);
+    views_note(self->viewers, array_index, answer);
+}
+
+/* A batch's last result keeps the page's sources moving where spectra are too dear to. */
+void audience_show(audience *self, const doa_answer *batch, size_t count) {
+    if (!self->present)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (batch[i].error.code == ERROR_NONE && (batch[i].result.spectrum || i == count - 1))
+            show(self, &batch[i]);
+}

@@ -1,0 +1,125 @@
+#include "daemon/views.h"
+
+#include "core/clock.h"
+#include "daemon/thin.h"
+#include "daemon/units.h"
+#include "proto/json.h"
+#include "proto/text.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* The page asks ten times a second, and each request should find something new. */
+enum { SPECTRUM_INTERVAL_MS = 80, RESULT_INTERVAL_MS = 40, LAPSE_MS = 2000 };
+enum { LEVEL_MAX_BYTES = sizeof "-999.9,", LEVEL_LIMIT_DB = 999, FRAMING_BYTES = 512 };
+
+typedef struct {
+    int64_t looked_ns, noted_ns;
+    size_t result_bytes; /* 0 before the first */
+    char result[ANSWER_JSON_MAX_BYTES];
+    uint64_t spectrum_index;
+    doa_spectrum spectrum; /* with no values before the first */
+    float values_db[THIN_POINTS];
+} view;
+
+struct views {
+    pthread_mutex_t lock;
+    view *list[MAX_ARRAYS]; /* only the main thread changes the pointers */
+    view copy;              /* is printed, so that no worker waits for the printing */
+};
+
+views *views_create(doa_error *error) {
+    views *self = calloc(1, sizeof *self);
+    if (!self) {
+        error_no_memory(error);
+        return NULL;
+    }
+    pthread_mutex_init(&self->lock, NULL);
+    return self;
+}
+
+static void replace_view(views *self, size_t array_index, view *next) {
+    pthread_mutex_lock(&self->lock);
+    free(self->list[array_index]);
+    self->list[array_index] = next;
+    pthread_mutex_unlock(&self->lock);
+}
+
+void views_clear(views *self) {
+    for (size_t i = 0; i < MAX_ARRAYS; i++)
+        replace_view(self, i, NULL);
+}
+
+void views_destroy(views *self) {
+    if (!self)
+        return;
+    views_clear(self);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+static void refresh(view *shown, const doa_answer *answer) {
+    int64_t now_ns = monotonic_ns();
+    if (answer->result.spectrum) {
+        shown->spectrum = thin_spectrum(answer->result.spectrum, shown->values_db);
+        shown->spectrum_index = answer->index;
+    } else if (now_ns - shown->noted_ns < RESULT_INTERVAL_MS * NS_PER_MS) {
+        return;
+    }
+    shown->result_bytes = answer_write_json(answer, shown->result);
+    shown->noted_ns = now_ns;
+}
+
+void views_note(views *self, size_t array_index, const doa_answer *answer) {
+    pthread_mutex_lock(&self->lock);
+    if (self->list[array_index])
+        refresh(self->list[array_index], answer);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static char *put_spectrum(char *out, const view *shown, size_t points) {
+    out = comma(decimal_unsigned(put(out, ",\"spectrum\":{\"index\":"), shown->spectrum_index));
+    out += spectrum_write_axes(&shown->spectrum, out);
+    out = put(out, "\"values_db\":[");
+    for (size_t i = 0; i < points; i++) {
+        float level_db = shown->values_db[i];
+        out = comma(put_rounded(out, fabsf(level_db) < LEVEL_LIMIT_DB ? level_db : 0, 1));
+    }
+    return put(out - 1, "]}");
+}
+
+static char *print_view(const view *shown, const config_array *array) {
+    size_t points = (size_t)shown->spectrum.azimuth.count * shown->spectrum.elevation.count;
+    char *text = malloc(FRAMING_BYTES + shown->result_bytes + points * LEVEL_MAX_BYTES);
+    if (!text)
+        return NULL;
+    char *out = put(put(put(text, "{\"array\":\""), array->name), "\"");
+    if (is_known(array->settings.heading_deg))
+        out = put_rounded(put(out, ",\"heading_deg\":"), array->settings.heading_deg, 2);
+    if (shown->result_bytes > 0)
+        out = mempcpy(put(out, ",\"result\":"), shown->result, shown->result_bytes);
+    if (points > 0)
+        out = put_spectrum(out, shown, points);
+    *put(out, "}") = '\0';
+    return text;
+}
+
+char *views_look(views *self, size_t array_index, const config_array *array) {
+    if (!self->list[array_index])
+        replace_view(self, array_index, calloc(1, sizeof(view)));
+    view *shown = self->list[array_index];
+    if (!shown)
+        return NULL;
+    pthread_mutex_lock(&self->lock);
+    shown->looked_ns = monotonic_ns();
+    self->copy = *shown;
+    pthread_mutex_unlock(&self->lock);
+    return print_view(&self->copy, array);
+}
+
+int64_t views_interval_ns(views *self, size_t array_index) {
+    const view *shown = self->list[array_index];
+    if (shown && monotonic_ns() - shown->looked_ns > LAPSE_MS * NS_PER_MS)
+        replace_view(self, array_index, NULL);
+    return self->list[array_index] ? SPECTRUM_INTERVAL_MS * NS_PER_MS : NEVER;
+}

@@ -1,0 +1,1 @@
+from fixtures import peers, start  # noqa: F401

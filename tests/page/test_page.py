@@ -1,0 +1,203 @@
+"""The live page in a headless Chromium, while a real daemon answers a known scene."""
+
+import contextlib
+import re
+import shutil
+
+import numpy as np
+import pytest
+from clients import doactl_running
+from rig import BUILD, eventually
+from scenes import CARRIER_HZ, bundle, frame, ula, ula_samples
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+DESK, PHONE = (1280, 720), (360, 740)
+PANEL = {"type": "ura", "columns": 8, "rows": 4, "spacing_m": 0.5}
+RING = {"type": "uca", "elements": 7, "radius_m": 0.55, "clockwise": False}
+ACCENT = (0x5A, 0xD1, 0xE6)
+HARMLESS = {"network", "rendering"}  # a daemon that is gone, and reading a canvas back
+MARGINS = {"left": 42, "right": 14, "top": 8, "bottom": 38}  # of a plot, around its box
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def open(self, daemon, size=DESK):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.browser.get(f"http://{daemon.settings['http']['listen']}/")
+
+    def evaluate(self, expression):
+        return self.browser.execute_script(f"return {expression}")
+
+    def text(self, name):
+        return self.evaluate(f"document.getElementById('{name}').innerText").replace("−", "-")
+
+    def await_text(self, name, pattern):
+        return eventually(lambda: re.search(pattern, self.text(name)))
+
+    def angles(self, kind):
+        """The angles in each row of the table of sources, without their sigmas."""
+        rows = self.evaluate(f"[...document.querySelectorAll('tr.{kind}')].map(r => r.innerText)")
+        found = [re.findall(r"\t(-?[\d.]+)°", row.replace("−", "-")) for row in rows]
+        return np.array(found, float)
+
+    def await_sources(self, *wanted, kind="source"):
+        def match():
+            shown = self.angles(kind)
+            return shown.shape == np.shape(wanted) and np.abs(shown - wanted).max() <= 0.5
+
+        eventually(match)
+
+    def pixels(self, name):
+        """A canvas as (rows, columns, RGB), over black."""
+        width, data = self.browser.execute_script(
+            "const c = document.getElementById(arguments[0]);"
+            "const {data} = c.getContext('2d').getImageData(0, 0, c.width, c.height);"
+            "return [c.width, new TextDecoder().decode(data.map(value => value >> 1))]",
+            name,
+        )
+        halves = np.frombuffer(data.encode(), np.uint8).reshape(-1, width, 4).astype(int)
+        return 2 * halves[..., :3] * halves[..., 3:] // 127
+
+    def box(self, name):
+        top, bottom, left, right = (MARGINS[side] for side in ("top", "bottom", "left", "right"))
+        return self.pixels(name)[top:-bottom, left:-right]
+
+    def photograph(self, name):
+        (BUILD / "screenshots").mkdir(exist_ok=True)
+        assert self.browser.save_screenshot(str(BUILD / "screenshots" / f"{name}.png"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    # Chromium's sandbox refuses to run as root.
+    for flag in ["--headless=new", "--no-sandbox", "--disable-background-networking"]:
+        options.add_argument(flag)
+    with webdriver.Chrome(options=options, service=Service(shutil.which("chromedriver"))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(browser):
+    yield Page(browser)
+    browser.get("about:blank")
+    faults = [line for line in browser.get_log("browser") if line["source"] not in HARMLESS]
+    assert not [line for line in faults if not re.search("fetch|timed out", line["message"])]
+
+
+@pytest.fixture
+def serve(start, tmp_path):
+    """Starts a daemon, and streams these sources into its first array."""
+    with contextlib.ExitStack() as streams:
+
+        def serve_scene(arrays, *sources):
+            daemon = start(*arrays, outputs=[{"bind": f"ipc://@{tmp_path}"}])
+            scene = [word for source in sources for word in ("--source", source)]
+            if scene:
+                options = ["-c", daemon.config, "--array", arrays[0]["name"], "--rate", 30]
+                daemon.stream = streams.enter_context(doactl_running("sim", *options, *scene))
+            return daemon
+
+        yield serve_scene
+
+
+def array(geometry, **settings):
+    return {"name": "mast", "frequency_hz": CARRIER_HZ, "geometry": geometry, **settings}
+
+
+def is_accent(pixels):
+    return np.abs(pixels - ACCENT).max(axis=2) <= 8
+
+
+def test_a_line_has_a_curve_and_a_waterfall_that_peak_at_its_source(page, serve):
+    page.open(serve([ula(name="line", scan={"step_deg": 0.25})], "30,0,10"))
+    page.await_sources([30])
+    assert page.text("state") == "Live"
+    assert re.search(r"σ 0\.0\d+°", page.text("sources"))
+    assert "all 8 alive" in page.await_text("health", "alive").string
+    page.await_text("traffic", r"frames/s, array\s+[1-9].*\s+latency, median\s+[\d.]+ [µm]?s")
+
+    curve = is_accent(page.box("spectrum"))
+    assert np.argwhere(curve)[0][1] / curve.shape[1] * 180 - 90 == pytest.approx(30, abs=1)
+    eventually(lambda: page.box("waterfall")[10].sum(axis=1).max() > 500)
+    row = page.box("waterfall")[10, :, 0]
+    assert row.argmax() / len(row) * 180 - 90 == pytest.approx(30, abs=1)
+    page.photograph("line")
+
+
+def test_a_panel_has_a_heat_map_that_keeps_its_peak_when_thinned(page, serve):
+    page.open(serve([array(PANEL, scan={"step_deg": 0.2})], "-40,25,10"))
+    page.await_sources([-40, 25])
+    blue = page.box("spectrum")[..., 2]
+    row, column = np.argwhere(blue == blue.max()).mean(axis=0) / blue.shape
+    assert (column * 180 - 90, 90 - row * 180) == pytest.approx((-40, 25), abs=2)
+    page.photograph("panel")
+
+
+def test_a_ring_has_a_polar_plot_and_bearings(page, serve):
+    page.open(serve([array(RING, scan={"elevation_deg": 0}, heading_deg=40)], "120,0,10"))
+    page.await_sources([120, 280])
+    curve = is_accent(page.pixels("spectrum"))
+    offsets = np.array(curve.shape) / 2 - np.argwhere(curve)
+    up, left = offsets[np.hypot(*offsets.T).argmax()]
+    assert np.degrees(np.arctan2(left, up)) == pytest.approx(120, abs=3)
+    page.photograph("ring")
+
+
+def test_a_phone_shows_aliases_without_scrolling_sideways(page, serve):
+    line = ula(name="n" * 64, scan={"azimuth_deg": [-100, 260]})
+    page.open(serve([line], "30,0,20", "-10,0,5"), PHONE)
+    page.await_sources([30], [-10])
+    page.await_sources([150], [-170], kind="alias")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
+    page.photograph("phone")
+
+
+def test_it_says_when_frames_are_absent_or_bad_and_when_the_daemon_is_gone(page, serve, start):
+    daemon = serve([ula()])
+    page.open(daemon)
+    page.await_text("state", "No frames are arriving")
+    eventually(lambda: daemon.sender.send(b"") or "rejected" in page.text("state"))
+
+    samples = ula_samples(20) * (np.arange(8) != 5)[:, None]
+    eventually(
+        lambda: daemon.sender.send(bundle(samples, range(9))) or page.text("state") == "Live"
+    )
+    page.await_text("health", "dead: 5")
+    page.await_text("state", r"No frames for \d+ s")
+    page.photograph("quiet")
+
+    assert daemon.stop() == 0
+    page.await_text("state", "doad does not answer")
+    again = start(ula(), http=daemon.settings["http"])
+    eventually(lambda: again.ask(frame(ula_samples(-50))) and page.text("state") == "Live")
+    page.await_sources([-50])
+
+
+def test_it_follows_a_choice_of_array_and_a_reload(page, serve):
+    bow, stern = ula(id=0, name="bow"), ula(id=1, name="stern")
+    daemon = serve([bow, stern], "15")
+    page.open(daemon)
+    page.await_sources([15])
+    page.browser.find_element(By.LINK_TEXT, "stern").click()
+    page.await_text("state", "No frames are arriving")
+
+    daemon.reload({**bow, "name": "renamed", "conjugate": True})
+    page.await_sources([-15])
+    assert page.text("arrays") == "renamed"
+
+
+def test_text_from_the_config_stays_text(page, start):
+    endpoint = "ipc://@<img src=x><b>doad"
+    daemon = start(ula(), outputs=[{"connect": endpoint, "socket": "push"}])
+    daemon.sender.send(bundle(ula_samples(0, snapshots=16), range(3000)))
+    page.open(daemon)
+    page.await_text("state", re.escape(endpoint))
+    assert page.evaluate("document.getElementById('state').childElementCount") == 0
+    daemon.process.kill()
+    daemon.process.wait()
