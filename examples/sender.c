@@ -1,8 +1,7 @@
 /* Sends doad frames of a tone that reaches a half-wavelength line of 8 elements from 25 degrees.
- * Build: cc -I. examples/sender.c -lzmq -lm        Run: sender [ENDPOINT] */
-#include "proto/doad_wire.h"
-
+ * Build: cc -Iproto examples/sender.c -lzmq -lm        Run: sender [ENDPOINT] */
 #include <complex.h>
+#include <doad_wire.h>
 #include <math.h>
 #include <stdio.h>
 #include <zmq.h>

@@ -16,6 +16,7 @@ else
 
 CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 CUDA_LIBDIR := $(firstword $(wildcard $(CUDA_ROOT)/lib64) $(CUDA_ROOT)/lib)
+CUDA_RPATH ?= -Wl,--disable-new-dtags,-rpath,$(CUDA_LIBDIR)
 CUDA_CPPFLAGS := -idirafter $(CUDA_ROOT)/include
 CUDA_LDLIBS := -lcusolver -lcublas -lcufft -lcudart_static -lstdc++ -ldl -lrt
 
@@ -42,7 +43,7 @@ all: $(PLUGIN)
 
 $(PLUGIN): $(PLUGIN_OBJECTS) $(BUILD)/libdoad.a
 	$(LINK) -shared -o $@ $(inputs) -L$(CUDA_LIBDIR) $(CUDA_LDLIBS) $(LDLIBS) \
-		-Wl,--exclude-libs,ALL,-z,defs,--disable-new-dtags,-rpath,$(CUDA_LIBDIR)
+		-Wl,--exclude-libs,ALL,-z,defs $(CUDA_RPATH)
 
 $(BUILD)/obj/cuda/%.c.o: cuda/%.c $(BUILD)/compile.flags $(BUILD)/cuda.flags
 	@mkdir -p $(@D)

@@ -17,5 +17,7 @@ test-gnuradio:
 	@$(MAKE) $(IN_PARALLEL) all
 	$(PYTHON) -m pytest -q -p no:cacheprovider tests/blackbox/gnuradio_flowgraph.py
 
+# They include the wire header as they would an installed one.
+$(BUILD)/obj/examples/%: private override CPPFLAGS += -Iproto
 $(BUILD)/example-%: $(BUILD)/obj/examples/%.c.o
 	$(LINK) -o $@ $(inputs) -lzmq -lcjson -lm

@@ -2,6 +2,7 @@ PREFIX ?= /usr/local
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 INSTALLED_CONFIG := $(DESTDIR)$(SYSCONFDIR)/doad/doad.json
+COMPLETIONS := $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 
 .PHONY: install
 install: all
@@ -15,4 +16,8 @@ endif
 	sed -i -E 's#/usr(/local)?/bin/doa#$(PREFIX)/bin/doa#g; s#/etc/doad#$(SYSCONFDIR)/doad#g' \
 		$(patsubst systemd/%,"$(DESTDIR)$(UNITDIR)/%",$(wildcard systemd/*.service))
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doad/examples" config/examples/*.json
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" proto/doad_wire.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" man/*.1
+	install -D -m 644 -t "$(COMPLETIONS)" completion/doactl
+	ln -sf doactl "$(COMPLETIONS)/doad"
 	[ -e "$(INSTALLED_CONFIG)" ] || install -D -m 644 config/doad.json "$(INSTALLED_CONFIG)"
