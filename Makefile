@@ -68,8 +68,8 @@ $(BUILD)/obj:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk
-include mk/package.mk
+include mk/cuda.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk \
+	mk/package.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .SECONDARY:

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define EMBED(name, file)                                                                          \
-    extern const char name[] __attribute__((visibility("hidden")));                                \
+    extern const char(name)[] __attribute__((visibility("hidden")));                               \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"page/" file "\"\n.byte 0\n.popsection")
 
 EMBED(index_html, "index.html");

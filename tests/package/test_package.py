@@ -90,8 +90,9 @@ def test_the_units_command_serves_a_scene_with_no_cuda(root):
     said = root.run(f"""
         setpriv --reuid=nobody {command} &
         doactl sim -c {CONFIG} --source -20 --source 35 --rate 100 --frames 20 --compare
+        exec 3<>/dev/tcp/127.0.0.1/5580; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3
         kill $!; wait $!""")
-    assert "on the cpu back end" in said
+    assert "on the cpu back end" in said and "<title>doad</title>" in said
     summary = re.search(r"40 sources found, 0 missed, 0 extra. RMS error (\S+)", said)
     assert summary and float(summary[1]) <= 0.1, said
     if (root / "/usr/lib/doad/libdoad-cuda.so").exists():
