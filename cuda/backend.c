@@ -78,8 +78,8 @@ static void destroy(backend *self) {
     free(self);
 }
 
-static bool uses_blas(const backend *self, const array_model *model) {
-    return self->settings.library_solver || model->elements > MOST_OWN_COVARIANCE_ELEMENTS;
+static bool uses_blas(const backend *self, const array_model *model, int segments) {
+    return self->settings.library_solver || !covariance_beats_blas(model->elements, segments);
 }
 
 static bool start(backend *self, doa_error *error) {
@@ -96,8 +96,8 @@ static bool start(backend *self, doa_error *error) {
                                  settings->array_count, self->stream, error);
     self->library.stream = self->stream;
     for (size_t i = 0; started && i < settings->array_count; i++) {
-        started =
-            !uses_blas(self, &self->models[i]) || cuda_library_open_blas(&self->library, error);
+        started = !uses_blas(self, &self->models[i], INT32_MAX) ||
+                  cuda_library_open_blas(&self->library, error);
     }
     return started;
 }
@@ -181,7 +181,7 @@ static bool make_matrices(backend *self, const frame_batch *batch, doa_error *er
         }
         launch_gather(work);
     }
-    if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model)) {
+    if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model, batch->segment_count)) {
         launch_covariance(work);
     } else if (batch->kind == FRAME_SNAPSHOTS &&
                !cuda_library_covariance(&self->library, work, error)) {
@@ -222,7 +222,7 @@ static bool finish(backend *self, doa_error *error) {
         return false;
     }
     if (batch_is_wideband(&work.batch)) {
-        launch_retune(&work);
+        launch_settle(&work, layout->listed, self->listed_count);
         launch_scan(&work);
         launch_band_sources(&work, self->shared_bytes);
     } else {

@@ -1,9 +1,9 @@
-/* The covariance of small arrays, whose matrices are too small for cuBLAS's tiles. A warp sums one
+/* The covariance where cuBLAS's tiles would be mostly empty. A warp sums one
  * 4 by 4 tile of the upper triangle, with the snapshots spread over its lanes. */
 #include "cuda/stages.h"
 #include "dsp/music/vector.h"
 
-enum { TILE = 4, TILE_FLOATS = 2 * TILE * TILE, COVARIANCE_WARPS = 4 };
+enum { TILE = 4, TILE_FLOATS = 2 * TILE * TILE, COVARIANCE_WARPS = 4, WARPS_IN_ONE_WAVE = 1024 };
 static_assert(TILE_FLOATS == LANES, "each lane ends up with one float of the tile");
 
 /* Each step halves what a lane holds, so lane i is left with the warp's sum of sums[i]. */
@@ -73,9 +73,23 @@ static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
     }
 }
 
+static int tiles_for(int elements) {
+    int side = blocks_for(elements, TILE);
+    return side * (side + 1) / 2;
+}
+
+/* cuBLAS takes half the time for an entry, but computes both triangles in tiles of 32 by 64, and
+ * needs 10 microseconds for even the smallest batch. */
+bool covariance_beats_blas(int elements, int segments) {
+    int blas_entries = round_up(elements, 32) * round_up(elements, elements > 32 ? 64 : 32);
+    int tiles = tiles_for(elements);
+    return blas_entries > 4 * tiles * TILE * TILE || (size_t)tiles * segments <= WARPS_IN_ONE_WAVE;
+}
+
 void launch_covariance(const device_batch *work) {
-    int side = blocks_for(work->model.elements, TILE);
-    int tiles = side * (side + 1) / 2;
-    covariance_kernel<<<blocks_for((size_t)tiles * work->batch.segment_count, COVARIANCE_WARPS),
-                        COVARIANCE_WARPS * LANES, 0, work->stream>>>(*work, side, tiles);
+    int elements = work->model.elements;
+    int tiles = tiles_for(elements);
+    int blocks = blocks_for((size_t)tiles * work->batch.segment_count, COVARIANCE_WARPS);
+    covariance_kernel<<<blocks, COVARIANCE_WARPS * LANES, 0, work->stream>>>(
+        *work, blocks_for(elements, TILE), tiles);
 }

@@ -17,7 +17,9 @@ static void lay_out_band(const cuda_buffer *memory, size_t *used, device_batch *
     int elements = work->model.elements;
     work->ffts = cuda_carve(memory, used,
                             sizeof(complex32) * transform_windows(band, elements) * band->fft_size);
-    work->centroids = cuda_carve(memory, used, sizeof(bin_centroid) * elements * band->bins);
+    work->moments = cuda_carve(memory, used, sizeof(bin_moments) * elements * band->bins);
+    work->votes = cuda_carve(memory, used, sizeof(float) * work->batch.most_cells);
+    work->claims = cuda_carve(memory, used, sizeof(uint32_t) * band->bins);
     work->batch.values =
         cuda_carve(memory, used, sizeof(complex32) * batch_values(&work->batch, &work->model));
 }
@@ -82,7 +84,9 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
         work->workspaces = cuda_carve(memory, &used, subspace_workspace_bytes(model) * frames);
     }
     work->spectra = cuda_carve(memory, &used, sizeof(float) * batch->most_cells * frames);
-    work->minima = cuda_carve(memory, &used, sources_minima_bytes(batch->most_cells) * frames);
+    work->minima =
+        cuda_carve(memory, &used,
+                   sizeof(grid_minimum) * most_minima(batch->most_cells) * batch_answers(batch));
     return used;
 }
 

@@ -7,21 +7,26 @@
 /* The tile holds the subspace transposed: a row for each element, with a few vectors side by side.
  * Lanes read and write neighbouring rows, and the odd row length puts each in its own bank. */
 enum { TILE_VECTORS = 4, TILE_ROW = TILE_VECTORS + 1 };
-enum { MOST_SCAN_THREADS = 256, BLOCKS_TO_FILL_DEVICE = 2048 };
+enum { MOST_SCAN_THREADS = 256, BLOCKS_TO_FILL_DEVICE = 1024, MOST_FRAMES_PER_BLOCK = 16 };
 
 /* The weights go into the vectors, and rows past the last element are 0. */
 TEAM void fill_tile(float2 *tile, int rows, const array_model *model, const subspace *signal,
-                    int first_vector) {
+                    int count, int first_vector) {
+    const float *vectors = subspace_vector(signal, model, first_vector);
+    int last = count - 1 - first_vector;
     __syncthreads();
-    for (int k = 0; k < min(TILE_VECTORS, signal->count - first_vector); k++) {
-        const float *vector = subspace_vector(signal, model, first_vector + k);
-        for (int i = threadIdx.x; i < rows; i += blockDim.x) {
-            float2 entry = make_float2(0, 0);
-            if (i < model->size) {
-                float weight = subspace_weights(signal)[i];
-                entry = make_float2(vector[i] * weight, vector[model->pitch + i] * weight);
-            }
-            tile[i * TILE_ROW + k] = entry;
+    for (int i = threadIdx.x; i < rows; i += blockDim.x) {
+        int element = min(i, model->size - 1);
+        float weight = i < model->size ? subspace_weights(signal)[element] : 0;
+        float2 entries[TILE_VECTORS];
+#pragma unroll
+        for (int k = 0; k < TILE_VECTORS; k++) {
+            const float *entry = vectors + 2 * model->pitch * min(k, last) + element;
+            entries[k] = make_float2(entry[0] * weight, entry[model->pitch] * weight);
+        }
+#pragma unroll
+        for (int k = 0; k < TILE_VECTORS; k++) {
+            tile[i * TILE_ROW + k] = entries[k];
         }
     }
     __syncthreads();
@@ -54,39 +59,52 @@ TEAM float power_along(const float2 *column, int sharing,
     return lanes_power(sum);
 }
 
-/* The blocks of one frame, which differ in y, take turns along its cells. */
+/* Takes a turn's cells through the tile, a few vectors at a time. */
+template <int PER_LANE>
+TEAM float null_of(float2 *tile, const array_model *model, const subspace *signal, int sharing,
+                   const complex_lanes (&steering)[PER_LANE]) {
+    float null = 1;
+    int count = signal->count;
+    FOR_ROLLED (k, count) {
+        if (k % TILE_VECTORS == 0) {
+            fill_tile(tile, PER_LANE * sharing, model, signal, count, k);
+        }
+        null -= power_along(tile + threadIdx.x % sharing * TILE_ROW + k % TILE_VECTORS, sharing,
+                            steering);
+    }
+    return null;
+}
+
+/* A block takes a run of cells through a run of frames. A frame's grid follows from its carrier, so
+ * the steering vectors are made again only when that changes. */
 template <int PER_LANE>
 static __global__ void __launch_bounds__(MOST_SCAN_THREADS)
-    scan_kernel(const __grid_constant__ device_batch work, int sharing) {
+    scan_kernel(const __grid_constant__ device_batch work, int sharing, int frames_per_block) {
     extern __shared__ float2 tile[];
-    const array_model *model = &work.model;
-    const subspace *signal = subspace_at(work.subspaces, model, blockIdx.x);
-    const staged_frame frame = work.batch.frames[blockIdx.x];
-    float *spectrum = work.spectra + (size_t)blockIdx.x * work.batch.most_cells;
-    int count = signal->count;
-    int cells = count > 0 ? grid_cells(&frame.grid) : 0;
-    int per_turn = blockDim.x / sharing;
+    int first_cell = blockIdx.x * (blockDim.x / sharing);
+    int cell = first_cell + threadIdx.x / sharing;
     int part = threadIdx.x % sharing;
+    complex_lanes steering[PER_LANE];
+    float steered_for = 0;
 
-    bool filled = false;
-    for (int first = blockIdx.y * per_turn; first < cells; first += gridDim.y * per_turn) {
-        int cell = first + threadIdx.x / sharing;
-        int column = cell / frame.grid.elevations;
-        complex_lanes steering[PER_LANE];
-        steer(model,
-              grid_directions(&frame.grid, column, cell - column * frame.grid.elevations,
-                              frame.aperture),
-              part, sharing, steering);
-        float null = 1;
-        for (int k = 0; k < count; k++) {
-            if (k % TILE_VECTORS == 0 && !filled) {
-                fill_tile(tile, PER_LANE * sharing, model, signal, k);
-                filled = count <= TILE_VECTORS;
-            }
-            null -= power_along(tile + part * TILE_ROW + k % TILE_VECTORS, sharing, steering);
+    int end = min((blockIdx.y + 1) * frames_per_block, work.batch.frame_count);
+    for (int index = blockIdx.y * frames_per_block; index < end; index++) {
+        const staged_frame *frame = &work.batch.frames[index];
+        const subspace *signal = subspace_at(work.subspaces, &work.model, index);
+        int cells = grid_cells(&frame->grid);
+        if (first_cell >= cells || signal->count == 0) {
+            continue;
         }
+        if (frame->aperture != steered_for) {
+            int column = cell / frame->grid.elevations;
+            int row = cell - column * frame->grid.elevations;
+            steered_for = frame->aperture;
+            steer(&work.model, grid_directions(&frame->grid, column, row, steered_for), part,
+                  sharing, steering);
+        }
+        float null = null_of(tile, &work.model, signal, sharing, steering);
         if (part == 0 && cell < cells) {
-            spectrum[cell] = null;
+            work.spectra[(size_t)index * work.batch.most_cells + cell] = null;
         }
     }
 }
@@ -99,10 +117,13 @@ template <int PER_LANE> static void launch_with(const device_batch *work) {
     size_t lanes_needed = (size_t)work->batch.most_cells * sharing;
     int threads = min_int(blocks_for(lanes_needed, LANES), MOST_SCAN_THREADS / LANES) * LANES;
     int frames = work->batch.frame_count;
-    dim3 blocks(frames, min_int(blocks_for(lanes_needed, threads),
-                                blocks_for(BLOCKS_TO_FILL_DEVICE, frames)));
+    int runs_of_cells = blocks_for(lanes_needed, threads);
+    int frames_per_block =
+        clamp((float)runs_of_cells * frames / BLOCKS_TO_FILL_DEVICE, 1, MOST_FRAMES_PER_BLOCK);
+    dim3 blocks(runs_of_cells, blocks_for(frames, frames_per_block));
     size_t tile_bytes = sizeof(float2) * PER_LANE * sharing * TILE_ROW;
-    scan_kernel<PER_LANE><<<blocks, threads, tile_bytes, work->stream>>>(*work, sharing);
+    scan_kernel<PER_LANE>
+        <<<blocks, threads, tile_bytes, work->stream>>>(*work, sharing, frames_per_block);
 }
 
 void launch_scan(const device_batch *work) {

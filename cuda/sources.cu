@@ -1,9 +1,8 @@
 /* A block is the crew that finds one frame's sources.  */
-#include "cuda/minima.cuh"
 #include "cuda/pitch.cuh"
 #include "dsp/music/sources.h"
 
-enum { MOST_TEAMS = 16, TEAMS_TO_FILL_DEVICE = 2048, MOST_SHARED_BYTES = 47 << 10 };
+enum { MOST_TEAMS = 16, TEAMS_TO_FILL_DEVICE = 512, MOST_SHARED_BYTES = 47 << 10 };
 
 template <int PITCH>
 static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
@@ -16,9 +15,11 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
     const staged_frame frame = work.batch.frames[blockIdx.x];
     size_t cells = work.batch.most_cells;
     const float *spectrum = work.spectra + blockIdx.x * cells;
-    grid_minimum *minima = (grid_minimum *)work.minima + blockIdx.x * (size_t)most_minima(cells);
+    grid_minimum *minima = work.minima + blockIdx.x * (size_t)most_minima(cells);
 
-    scanned_grid scanned = list_with_block(&frame.grid, spectrum, minima, signal->count > 0);
+    __shared__ int counter;
+    scanned_grid scanned =
+        list_grid_minima(&frame.grid, spectrum, signal->count > 0, minima, &counter);
     batch_findings out = findings_of_frame(work.findings, &model, blockIdx.x);
     frame_summary summary = find_sources(&model, &frame, signal, &scanned, scratch, out);
     if (threadIdx.x == 0) {
@@ -29,10 +30,6 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
         }
         *out.summaries = summary;
     }
-}
-
-size_t sources_minima_bytes(int cells) {
-    return sizeof(grid_minimum) * most_minima(cells);
 }
 
 void launch_sources(const device_batch *work) {

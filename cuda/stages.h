@@ -11,16 +11,18 @@
 typedef struct {
     array_model model;
     frame_batch batch;
-    complex32 *ffts;         /* of a wideband frame's windows */
-    bin_centroid *centroids; /* for each element and bin */
-    complex32 *partials;     /* a covariance for each segment */
-    complex32 *sums;         /* one for each frame */
-    complex32 *covariances;  /* after averaging */
-    complex32 *matrices;     /* after smoothing and forward-backward averaging */
+    complex32 *ffts;        /* of a wideband frame's windows */
+    bin_moments *moments;   /* for each element and bin */
+    complex32 *partials;    /* a covariance for each segment */
+    complex32 *sums;        /* one for each frame */
+    complex32 *covariances; /* after averaging */
+    complex32 *matrices;    /* after smoothing and forward-backward averaging */
     void *subspaces;
     char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
     float *spectra;
-    void *minima;
+    grid_minimum *minima;
+    float *votes;
+    uint32_t *claims;
     batch_findings findings;
     bool watched; /* the findings are in host memory, and the host waits on the summaries */
 
@@ -40,14 +42,14 @@ typedef struct {
 #define FRAME_UNSOLVED UINT32_MAX
 #define FRAME_PENDING (UINT32_MAX - 1)
 
-enum { MOST_OWN_COVARIANCE_ELEMENTS = 32 };
-
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* For a few frames, a kernel that reads host memory is done sooner than the copy engine starts. */
 void launch_fetch(const device_batch *work, const void *mapped, size_t bytes);
+/* Whether our own kernel is at least twice as fast as cuBLAS for this many segments. */
+bool covariance_beats_blas(int elements, int segments);
 void launch_covariance(const device_batch *work);
 /* From `partials` to `matrices`. */
 void launch_matrices(const device_batch *work);
@@ -61,13 +63,14 @@ void launch_library_input(const device_batch *work, const library_batch *listed)
 void launch_library_output(const device_batch *work, const library_batch *listed);
 
 void launch_scan(const device_batch *work);
-size_t sources_minima_bytes(int cells);
+
 void launch_sources(const device_batch *work);
 
 cudaError_t band_prepare(size_t shared_bytes);
 /* From `ffts` to the bins' values. */
 void launch_gather(const device_batch *work);
-void launch_retune(const device_batch *work);
+/* Settles the listed bins, or all where none is listed. */
+void launch_settle(const device_batch *work, const int *listed, int count);
 /* Writes a summary for each bin, to say if it is unsolved. The first is otherwise the answer's. */
 void launch_band_sources(const device_batch *work, size_t shared_bytes);
 

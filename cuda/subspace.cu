@@ -2,16 +2,20 @@
 #include "cuda/pitch.cuh"
 #include "dsp/music/lanczos.h"
 
-enum { MOST_SOLVER_THREADS = 512 };
+enum { MOST_SOLVER_THREADS = 512, THREADS_TO_FILL_DEVICE = 8192 };
 
-/* The product's rows are shared out in slices, each summed by its own threads. */
-PORTABLE int product_slices(int pitch) {
+/* The product's rows are shared out in up to this many slices, each summed by its own threads. */
+PORTABLE int most_slices(int pitch) {
     return pitch == LANES ? 1 : max_int(min_int(pitch / 16, MOST_SOLVER_THREADS / pitch), 1);
 }
 
 PORTABLE size_t workspace_bytes(const array_model *model) {
-    int extra_floats = 2 * model->pitch * (product_slices(model->pitch) - 1);
+    int extra_floats = 2 * model->pitch * (most_slices(model->pitch) - 1);
     return subspace_bytes(model) + sizeof(float) * (lanczos_scratch_floats(model) + extra_floats);
+}
+
+TEAM int slices_in_block(int pitch) {
+    return pitch == LANES ? 1 : max((int)blockDim.x / pitch, 1);
 }
 
 /* One column's share of a group of rows. The operand's padding cancels the rows past the edge. */
@@ -44,7 +48,7 @@ template <int ROWS>
 TEAM void multiply_slices(const array_model *model, const complex32 *matrix, const lanczos *solver,
                           float *extra) {
     int pitch = model->pitch;
-    int slices = product_slices(pitch);
+    int slices = slices_in_block(pitch);
     int slice = threadIdx.x / pitch;
     float *out = slice == 0 ? solver->product : extra + 2 * pitch * (slice - 1);
     ROLLED
@@ -63,7 +67,7 @@ TEAM void multiply_slices(const array_model *model, const complex32 *matrix, con
 TEAM void add_slices(const array_model *model, float *product, const float *extra) {
     FOR_ELEMENTS (i, model) {
         complex_lanes sum = vector_load(product, model->pitch, i);
-        for (int slice = 1; slice < product_slices(model->pitch); slice++) {
+        for (int slice = 1; slice < slices_in_block(model->pitch); slice++) {
             sum = lanes_add_scaled(
                 sum, 1, vector_load(extra + 2 * model->pitch * (slice - 1), model->pitch, i));
         }
@@ -125,8 +129,11 @@ size_t subspace_workspace_bytes(const array_model *model) {
 
 void launch_subspace(const device_batch *work, bool solve) {
     const array_model *model = &work->model;
-    int threads = min_int(model->pitch * product_slices(model->pitch), MOST_SOLVER_THREADS);
     int frames = work->batch.frame_count;
+    /* Slices wait for the team most of the time, so in a large batch they would only hold
+     * registers. */
+    int slices = frames * model->pitch > THREADS_TO_FILL_DEVICE ? 1 : most_slices(model->pitch);
+    int threads = min_int(model->pitch * slices, MOST_SOLVER_THREADS);
     if (work->workspaces == NULL) {
         FOR_PITCH(subspace_kernel,
                   model)<<<frames, threads, workspace_bytes(model), work->stream>>>(*work, solve);

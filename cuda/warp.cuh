@@ -63,6 +63,10 @@ TEAM int team_claim(int *counter) {
     return atomicAdd(counter, 1);
 }
 
+TEAM int count_bits(uint32_t bits) {
+    return __popc(bits);
+}
+
 TEAM float reciprocal_root(float value) {
     return rsqrtf(value);
 }

@@ -16,9 +16,9 @@ typedef struct {
 
 /* What the stages made of a batch's last answer. It lasts until the next call. */
 typedef struct {
-    const staged_frame *frames; /* one for each bin */
-    const void *subspaces;      /* likewise */
-    const float *spectrum; /* on the search grid: the null spectrum, or a band's negated votes */
+    const staged_frame *frames;  /* one for each bin */
+    const void *subspaces;       /* likewise */
+    const float *spectrum;       /* the first bin's null spectrum, on the search grid */
     const complex32 *covariance; /* of the last bin */
     bool by_library;             /* likewise */
 } backend_view;

@@ -43,7 +43,8 @@ static fitted_axis fit_axis(const grid_axis *axis, double step_deg, double apert
 }
 
 bool grid_fit(const grid_rule *rule, double frequency_hz, search_grid *grid, doa_error *error) {
-    double aperture = rule->aperture_per_hz * frequency_hz;
+    /* Rounded as the frame's own is, so that frames of equal aperture have equal grids. */
+    double aperture = (float)fmin(rule->aperture_per_hz * frequency_hz, 1e30);
     if (!(aperture >= LEAST_APERTURE && aperture <= MOST_APERTURE)) {
         return error_set(
             error, ERROR_BAD_FREQUENCY,

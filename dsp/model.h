@@ -53,6 +53,16 @@ typedef struct {
     float loss; /* the most that a minimum can lie below its nearest cell */
 } search_grid;
 
+typedef struct {
+    float value;
+    int cell;
+} grid_minimum;
+
+/* No two minima touch. */
+PORTABLE int most_minima(int cells) {
+    return cells / 2 + 1;
+}
+
 PORTABLE size_t model_table_bytes(const array_model *model) {
     return (3 * sizeof(float) + 2 * sizeof(int)) * model->pitch;
 }

@@ -9,6 +9,8 @@
 static const double SAFE_POWER = 1e16;
 /* The squares of samples within this factor of 1 fit a double with room to spare. */
 static const double WIDEST_SAMPLE = 1e100;
+/* A large frame is shared out by elements, in parts that each take longer than a hand-over. */
+enum { LEAST_SHARED_BYTES = 768 << 10, PART_BYTES = 64 << 10, MOST_INTERLEAVED_PARTS = 4 };
 /* Interleaved samples are read in pieces that stay in the first-level cache. */
 enum { PIECE_BYTES = 16384, SHORTEST_PIECE = 16 };
 
@@ -18,6 +20,9 @@ typedef struct {
     int elements, segment_length;
     complex32 *segments;
     unpacked_frame *out;
+    double scale;
+    int parts;
+    _Atomic size_t clipped; /* real and imaginary parts */
 } unpacking;
 
 bool unpack_accepts(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
@@ -118,8 +123,8 @@ static void finish_without_dc(const unpacking *job, int segments, int element) {
     }
 }
 
-/* Returns how many parts are clipped. */
-static size_t read_segment(const unpacking *job, int segment, double scale) {
+/* Returns how many values are clipped. */
+static size_t read_segment(const unpacking *job, int segment, int first, int end) {
     size_t stride = row_stride(job);
     int fill = segment_fill(job, segment);
     int fits = (int)(PIECE_BYTES / (stride * sample_bytes(job->frame->type)));
@@ -127,9 +132,9 @@ static size_t read_segment(const unpacking *job, int segment, double scale) {
     size_t clipped = 0;
     for (int t = 0; t < fill; t += piece) {
         size_t offset = ((size_t)segment * job->segment_length + t) * stride;
-        for (int element = 0; element < job->elements; element++) {
+        for (int element = first; element < end; element++) {
             clipped += samples_read(job->frame, row_start(job, element) + offset, stride,
-                                    min_int(piece, fill - t), scale,
+                                    min_int(piece, fill - t), job->scale,
                                     segment_row(job, segment, element) + t);
             if (t + piece >= fill && !job->plan->settings->remove_dc) {
                 finish_row(job, segment, element, complex_of(0, 0));
@@ -139,41 +144,62 @@ static size_t read_segment(const unpacking *job, int segment, double scale) {
     return clipped;
 }
 
-static void read_snapshots(const unpacking *job, double scale) {
+static void read_elements(void *argument, int part) {
+    unpacking *job = argument;
+    int first = job->elements * part / job->parts;
+    int end = job->elements * (part + 1) / job->parts;
     int segments = segments_of(job->frame, job->segment_length);
     size_t clipped = 0;
-    memset(job->out->powers, 0, sizeof(double) * job->elements);
+    memset(job->out->powers + first, 0, sizeof(double) * (end - first));
     for (int segment = 0; segment < segments; segment++) {
-        clipped += read_segment(job, segment, scale);
+        clipped += read_segment(job, segment, first, end);
     }
-    for (int element = 0; job->plan->settings->remove_dc && element < job->elements; element++) {
+    for (int element = first; job->plan->settings->remove_dc && element < end; element++) {
         finish_without_dc(job, segments, element);
     }
-    job->out->clipped_share = (double)clipped / ((sample_is_complex(job->frame->type) ? 2.0 : 1.0) *
-                                                 job->elements * job->frame->snapshots);
-    job->out->unit = 1 / (scale * scale * job->frame->snapshots);
+    if (clipped > 0) {
+        job->clipped += clipped;
+    }
 }
 
-static void read_covariance(const unpacking *job, double scale) {
+static void read_snapshots(unpacking *job) {
+    const doa_frame *frame = job->frame;
+    work_sharing sharing = job->out->sharing;
+    size_t values = (size_t)job->elements * frame->snapshots;
+    if (sharing.share != NULL && sizeof(complex32) * values >= LEAST_SHARED_BYTES) {
+        int most =
+            min_int(job->elements, frame->interleaved ? MOST_INTERLEAVED_PARTS : MAX_ELEMENTS);
+        job->parts = (int)fmin(most, (double)sizeof(complex32) * (double)values / PART_BYTES);
+        sharing.share(sharing.context, read_elements, job, job->parts);
+    } else {
+        job->parts = 1;
+        read_elements(job, 0);
+    }
+    job->out->clipped_share =
+        (double)job->clipped / (double)(values * (sample_is_complex(frame->type) ? 2 : 1));
+    job->out->unit = 1 / (job->scale * job->scale * frame->snapshots);
+}
+
+static void read_covariance(unpacking *job) {
     size_t stride = row_stride(job);
     bool picks = job->plan->settings->channels != NULL;
     for (int i = 0; i < job->elements; i++) {
         complex32 *row = job->segments + (size_t)i * job->elements;
         for (int k = 0; k < (picks ? job->elements : 1); k++) {
             samples_read(job->frame, row_start(job, i) + channel_of(job, k) * stride, stride,
-                         picks ? 1 : job->elements, scale, row + k);
+                         picks ? 1 : job->elements, job->scale, row + k);
         }
         job->out->powers[i] = (double)row[i].re * complex_power(correction_of(job, i));
     }
     job->out->clipped_share = 0;
-    job->out->unit = 1 / scale;
+    job->out->unit = 1 / job->scale;
 }
 
 /* A sender that fills one triangle, or sends samples as a matrix, would get plausible nonsense. */
-static bool finish_covariance(const unpacking *job, double scale, doa_error *error) {
+static bool finish_covariance(const unpacking *job, doa_error *error) {
     int size = job->elements;
     complex32 *matrix = job->segments;
-    float slack = sample_is_integer(job->frame->type) ? 2 * square((float)scale) : 0;
+    float slack = sample_is_integer(job->frame->type) ? 2 * square((float)job->scale) : 0;
     float sign = job->plan->settings->conjugate ? -0.5F : 0.5F;
     bool valid = true;
     /* From right to left, so that a diagonal entry changes after its last use. */
@@ -202,10 +228,10 @@ static bool finish_covariance(const unpacking *job, double scale, doa_error *err
                               "both triangles filled and the channels' powers on its diagonal");
 }
 
-/* Returns whether the frame's size suits float at this scale. */
-static bool read_frame(const unpacking *job, double scale) {
+/* Returns whether the frame's size suits float at the job's scale. */
+static bool read_frame(unpacking *job) {
     bool covariance = job->frame->kind == FRAME_COVARIANCE;
-    (covariance ? read_covariance : read_snapshots)(job, scale);
+    (covariance ? read_covariance : read_snapshots)(job);
     job->out->trace = 0;
     for (int element = 0; element < job->elements; element++) {
         job->out->trace += job->out->powers[element];
@@ -214,7 +240,7 @@ static bool read_frame(const unpacking *job, double scale) {
     return (power >= 1 / SAFE_POWER && power <= SAFE_POWER) || sample_is_integer(job->frame->type);
 }
 
-static bool choose_scale(const unpacking *job, double *scale, doa_error *error) {
+static bool choose_scale(unpacking *job, doa_error *error) {
     double peak = 0;
     for (int element = 0; element < job->elements; element++) {
         peak = fmax(peak, samples_peak(job->frame, row_start(job, element), row_stride(job),
@@ -225,19 +251,18 @@ static bool choose_scale(const unpacking *job, double *scale, doa_error *error) 
                              channel_of(job, element), WIDEST_SAMPLE);
         }
     }
-    *scale = peak > 1 / WIDEST_SAMPLE ? ldexp(1, -ilogb(peak)) : 1;
+    job->scale = peak > 1 / WIDEST_SAMPLE ? ldexp(1, -ilogb(peak)) : 1;
     return true;
 }
 
 bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_length,
                   complex32 *segments, unpacked_frame *out, doa_error *error) {
-    unpacking job = {plan, frame, plan->model.elements, segment_length, segments, out};
-    double scale = 1;
-    if (!read_frame(&job, scale)) {
-        if (!choose_scale(&job, &scale, error)) {
+    unpacking job = {plan, frame, plan->model.elements, segment_length, segments, out, .scale = 1};
+    if (!read_frame(&job)) {
+        if (!choose_scale(&job, error)) {
             return false;
         }
-        read_frame(&job, scale);
+        read_frame(&job);
     }
-    return frame->kind != FRAME_COVARIANCE || finish_covariance(&job, scale, error);
+    return frame->kind != FRAME_COVARIANCE || finish_covariance(&job, error);
 }

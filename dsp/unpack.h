@@ -6,10 +6,20 @@
 #include "dsp/batch.h"
 #include "dsp/plan.h"
 
+typedef void (*work_part)(void *job, int part);
+
+/* A way to have a job's parts done side by side. It returns when all are done. */
 typedef struct {
+    void (*share)(void *context, work_part part, void *job, int parts); /* NULL for none */
+    void *context;
+} work_sharing;
+
+/* The caller sets `sharing` and `powers`. */
+typedef struct {
+    work_sharing sharing;
     double unit;    /* the frame's mean power that 1 in its unpacked covariance stands for */
     double trace;   /* of that covariance, which is a sum over the snapshots */
-    double *powers; /* the caller's, for each element's diagonal entry */
+    double *powers; /* each element's diagonal entry */
     double clipped_share;
 } unpacked_frame;
 

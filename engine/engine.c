@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUICK_FRAME_NS = 500000 };
+enum { QUICK_FRAME_NS = 500000, MOST_HELPERS = 6 };
 
 static bool create_workers(engine *self, const engine_settings *settings, doa_error *error) {
     size_t count =
@@ -15,7 +15,9 @@ static bool create_workers(engine *self, const engine_settings *settings, doa_er
     backend_settings shared = {settings->device, settings->library_solver, self->arrays.count,
                                self->arrays.models};
     self->workers = calloc(count, sizeof *self->workers);
-    if (self->workers == NULL) {
+    size_t spare = settings->threads - count;
+    self->helpers = helpers_create(spare < MOST_HELPERS ? spare : MOST_HELPERS);
+    if (self->workers == NULL || self->helpers == NULL) {
         return error_no_memory(error);
     }
     while (self->worker_count < count) {
@@ -26,7 +28,8 @@ static bool create_workers(engine *self, const engine_settings *settings, doa_er
         if (hand->answers == NULL) {
             return error_no_memory(error);
         }
-        hand->estimator = estimator_create(self->ops, &shared, &self->arrays, error);
+        hand->estimator = estimator_create(self->ops, &shared, &self->arrays,
+                                           helpers_sharing(self->helpers), error);
         if (hand->estimator == NULL) {
             return false;
         }
@@ -64,6 +67,7 @@ void engine_destroy(engine *self) {
         pthread_cond_destroy(&self->workers[i].turn_came);
     }
     free(self->workers);
+    helpers_destroy(self->helpers);
     arrays_release(&self->arrays);
     pthread_mutex_destroy(&self->intake);
     pthread_mutex_destroy(&self->order);
@@ -112,7 +116,8 @@ static int64_t answer_batch(worker *hand, size_t count, uint64_t ticket) {
     if (estimator_admit(hand->estimator, hand->answers, count)) {
         await_turn(hand, ticket);
     }
-    int64_t start_ns = hand->busy_since_ns = monotonic_ns();
+    int64_t start_ns = monotonic_ns();
+    hand->busy_since_ns = start_ns;
     bool healthy = estimator_execute(hand->estimator, &hand->fault);
     int64_t took_ns = monotonic_ns() - start_ns;
     hand->busy_since_ns = 0;

@@ -19,6 +19,7 @@ struct estimator {
     const backend_ops *ops;
     backend *backend;
     const array_table *arrays;
+    work_sharing sharing;
 
     doa_answer *answers;
     int count;
@@ -34,7 +35,7 @@ struct estimator {
 };
 
 estimator *estimator_create(const backend_ops *ops, const backend_settings *settings,
-                            const array_table *arrays, doa_error *error) {
+                            const array_table *arrays, work_sharing sharing, doa_error *error) {
     estimator *self = calloc(1, sizeof *self);
     if (self == NULL) {
         error_no_memory(error);
@@ -42,6 +43,7 @@ estimator *estimator_create(const backend_ops *ops, const backend_settings *sett
     }
     self->ops = ops;
     self->arrays = arrays;
+    self->sharing = sharing;
     self->entries = calloc(ops->batch_frames, sizeof *self->entries);
     self->staged = calloc(ops->batch_frames, sizeof *self->staged);
     self->last_of_array = calloc(arrays->count, sizeof *self->last_of_array);
@@ -174,7 +176,7 @@ static bool stage_batch(estimator *self, int first, int end, doa_error *error) {
     health_sample_clear(&self->health, elements);
     for (int i = first; i != end; i = self->entries[i].next) {
         doa_answer *answer = &self->answers[i];
-        unpacked_frame unpacked = {.powers = self->powers};
+        unpacked_frame unpacked = {.sharing = self->sharing, .powers = self->powers};
         self->staged[batch->frame_count] = i;
         if (staging_add(batch, array->plan, average, &answer->frame, &self->entries[i].admitted,
                         &unpacked, &answer->error)) {
@@ -215,7 +217,7 @@ static bool run_batch(estimator *self, array_state *array, bool is_last, doa_err
 static void execute_array(estimator *self, int first, doa_error *fault) {
     for (int end; first != NO_FRAME; first = end) {
         end = shape_batch(self, first);
-        doa_error error;
+        doa_error error = {.code = ERROR_NONE};
         if (fault->code == ERROR_NONE && stage_batch(self, first, end, &error) &&
             run_batch(self, self->entries[first].array, end == NO_FRAME, &error)) {
             continue;

@@ -8,7 +8,7 @@
 typedef struct estimator estimator;
 
 estimator *estimator_create(const backend_ops *ops, const backend_settings *settings,
-                            const array_table *arrays, doa_error *error);
+                            const array_table *arrays, work_sharing sharing, doa_error *error);
 
 /* Takes up to `batch_frames` answers, and gives an error to each frame that its array refuses.
  * Returns whether one is averaged, so that earlier frames have to be executed first. */

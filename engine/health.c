@@ -81,7 +81,8 @@ void health_read(health_record *self, const array_settings *settings, array_heal
         double gain_db = settings->gain_db != NULL ? settings->gain_db[i] : 0;
         out->power_db[i] =
             powers[i] > 0 ? (float)(10 * log10(powers[i] / totals.frames) + gain_db) : NAN;
-        out->dead[i] = totals.frames > 0 && channel_is_dead(shares, 1, count, 1, i);
+        out->dead[i] =
+            totals.frames > 0 && channel_is_weak(shares, 1, count, 1, i, DEAD_POWER_RATIO);
     }
     out->elements = self->elements;
     out->clipped_share = totals.frames > 0 ? (float)(totals.clipped_share / totals.frames) : 0;

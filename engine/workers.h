@@ -3,6 +3,7 @@
 #define ENGINE_WORKERS_H
 
 #include "engine/estimator.h"
+#include "engine/helpers.h"
 
 #include <pthread.h>
 
@@ -24,6 +25,7 @@ struct engine {
     array_table arrays;
     size_t worker_count, running;
     worker *workers;
+    helpers *helpers;
     engine_port port;
 
     pthread_mutex_t intake; /* held around `take`; guards the next two */

@@ -1,5 +1,6 @@
 /* The engine on several threads: order, numbering, averaging and a reload's inheritance. */
 #include "engine/from_config.h"
+#include "engine/helpers.h"
 #include "tests/support/config_text.h"
 #include "tests/support/trial.h"
 
@@ -151,9 +152,45 @@ static void health_shows_the_powers_and_the_dead_channel(void **state) {
     config_destroy(config);
 }
 
+/* Only a GPU engine has helpers, so this gives them to the unpacking directly. */
+static void helpers_unpack_a_large_frame_as_one_thread_does(void **state) {
+    (void)state;
+    enum { ELEMENTS = 13, LENGTH = 9001, VALUES = ELEMENTS * 9 * LONGEST_SEGMENT };
+    static int16_t samples[2 * ELEMENTS * LENGTH];
+    static complex32 unpacked[2][VALUES];
+    uint64_t seed = 1;
+    for (int i = 0; i < 2 * ELEMENTS * LENGTH; i++) {
+        samples[i] = (int16_t)(i % 10 == 0 ? INT16_MAX : 1000 * reference_uniform(&seed));
+    }
+    trial *t = trial_open(
+        false, "'geometry': {'type': 'ula', 'elements': 13, 'spacing_m': 0.5}, 'remove_dc': true");
+    helpers *crew = helpers_create(3);
+    for (int run = 0; run < 20; run++) {
+        doa_frame frame = {.type = SAMPLE_CI16,
+                           .interleaved = run % 2,
+                           .channels = ELEMENTS,
+                           .snapshots = LENGTH,
+                           .samples = samples};
+        double powers[2][ELEMENTS];
+        unpacked_frame out[] = {{.powers = powers[0]},
+                                {.sharing = helpers_sharing(crew), .powers = powers[1]}};
+        doa_error error;
+        for (int i = 0; i < 2; i++) {
+            assert_true(unpack_frame(t->arrays.arrays->plan, &frame, LONGEST_SEGMENT, unpacked[i],
+                                     &out[i], &error));
+            assert_at_most(fabs(out[i].clipped_share - 0.1), 1e-4);
+        }
+        assert_memory_equal(unpacked[0], unpacked[1], sizeof unpacked[0]);
+        assert_memory_equal(powers[0], powers[1], sizeof powers[0]);
+    }
+    helpers_destroy(crew);
+    trial_close(t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_a_reload_change_no_answer),
+        cmocka_unit_test(helpers_unpack_a_large_frame_as_one_thread_does),
         cmocka_unit_test(health_shows_the_powers_and_the_dead_channel),
     };
     return run_on_each_backend(tests, sizeof tests / sizeof *tests);

@@ -28,7 +28,7 @@ static double relative_error(const complex32 *found, double unit, const double c
 static void check_covariances(bool library, int size, const int *lengths, int count) {
     trial *t = trial_open(library, LINE ", 'sources': 1", size);
     uint64_t seed = size;
-    double complex *scenes[8];
+    double complex *scenes[8] = {0};
     doa_answer answers[8];
     for (int i = 0; i < count; i++) {
         scenes[i] = reference_scene(t->array, THREE, 3, lengths[i], &seed);
@@ -36,7 +36,7 @@ static void check_covariances(bool library, int size, const int *lengths, int co
     }
     for (int done = 0; done < count;) {
         const frame_batch *batch = trial_run(t, answers + done, count - done);
-        for (int i = 0; i < batch->frame_count; i++, done++) {
+        for (int i = 0; i < batch->frame_count && done < count; i++, done++) {
             double complex *wanted = reference_covariance(scenes[done], size, lengths[done]);
             const complex32 *found = trial_view(t, batch, i).covariance;
             assert_at_most(relative_error(found, 1.0 / lengths[done], wanted, size), 1e-6);
@@ -53,6 +53,7 @@ static void covariance_of_mixed_lengths(void **state) {
         check_covariances(false, SIZES[i], (int[]){1, 7, 251, 64, 1031}, SIZES[i] > 256 ? 3 : 5);
         check_covariances(false, SIZES[i], (int[]){61, 61}, 2);
     }
+    check_covariances(true, 67, (int[]){61, 2500}, 2);
     check_covariances(true, 7, (int[]){1, 7, 251, 64, 1031}, 5);
 }
 

@@ -12,13 +12,15 @@ enum {
     FRAMES,
     SAMPLES,
     VALUES,
-    CENTROIDS,
+    MOMENTS,
     COVARIANCE,
     SUMS,
     COMBINED,
     SUBSPACES,
     SPECTRUM,
     VOTES,
+    MINIMA,
+    CLAIMS,
     SCRATCH,
     SOLVER,
     SUMMARIES,
@@ -69,19 +71,21 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
     const array_model *model = self->settings.models[batch->array_index];
     size_t answers = batch_answers(batch);
     size_t entries = (size_t)model->elements * model->elements;
-    size_t spectrum_bytes = sizeof(float) * (batch->most_cells + ROW_MULTIPLE);
+
     size_t bytes[BUFFER_COUNT] = {
         [FRAMES] = sizeof(staged_frame) * batch->frame_count,
         [SAMPLES] = sizeof(complex32) * model->elements * batch->band.row_length,
         [VALUES] = sizeof(complex32) * batch_values(batch, model) + MATRIX_SLACK_BYTES,
-        [CENTROIDS] = sizeof(bin_centroid) * batch->band.bins,
+        [MOMENTS] = sizeof(bin_moments) * batch->band.bins,
         [COVARIANCE] = sizeof(complex32) * entries + MATRIX_SLACK_BYTES,
         [SUMS] = batch->segment_count > batch->frame_count ? 2 * sizeof(double) * entries : 0,
         [COMBINED] = model_combines(model) ? sizeof(complex32) * entries + MATRIX_SLACK_BYTES : 0,
         [SUBSPACES] = subspace_bytes(model) * batch_bins(batch),
-        [SPECTRUM] = spectrum_bytes,
-        [VOTES] = batch_is_wideband(batch) ? spectrum_bytes : 0,
-        [SCRATCH] = self->kernels->scratch_bytes(model, batch->most_cells),
+        [SPECTRUM] = sizeof(float) * ((size_t)batch->most_cells * batch_bins(batch) + ROW_MULTIPLE),
+        [VOTES] = batch_is_wideband(batch) ? sizeof(float) * batch->most_cells : 0,
+        [MINIMA] = sizeof(grid_minimum) * most_minima(batch->most_cells),
+        [CLAIMS] = sizeof(uint32_t) * batch->band.bins,
+        [SCRATCH] = self->kernels->scratch_bytes(model),
         [SUMMARIES] = sizeof(frame_summary) * answers,
         [SOURCES] = sizeof(doa_source) * answers * model->max_sources,
         [ALIASES] = sizeof(doa_direction) * answers * MAX_ALIASES,
@@ -184,35 +188,36 @@ static bool run_frames(backend *self, const frame_batch *batch, const array_mode
         if (signal->count > 0) {
             self->kernels->scan(model, &batch->frames[i], signal, spectrum, scratch);
         }
-        self->kernels->find(model, &batch->frames[i], signal, spectrum, scratch,
-                            findings_of_frame(findings, model, i));
+        self->kernels->find(model, &batch->frames[i], signal, spectrum, self->buffers[MINIMA].data,
+                            scratch, findings_of_frame(findings, model, i));
     }
     return true;
 }
 
 static bool run_band(backend *self, const frame_batch *batch, const array_model *model,
                      batch_findings findings) {
-    bin_centroid *centroids = self->buffers[CENTROIDS].data;
-    float *spectrum = self->buffers[SPECTRUM].data;
-    float *votes = self->buffers[VOTES].data;
+    bin_moments *moments = self->buffers[MOMENTS].data;
+    float *spectra = self->buffers[SPECTRUM].data;
     float *scratch = self->buffers[SCRATCH].data;
-    transform_execute(&self->transform, batch, model, centroids);
-    memset(votes, 0, sizeof *votes * batch->most_cells);
+    transform_execute(&self->transform, batch, model, moments);
     for (int bin = 0; bin < batch->band.bins; bin++) {
         subspace *signal = subspace_at(self->buffers[SUBSPACES].data, model, bin);
         if (!find_subspace(self, batch, model, bin, signal)) {
             return false;
         }
-        bin_retune(batch, model, bin, centroids[bin], signal);
+        self->kernels->settle(batch, model, bin, moments[bin], signal);
         if (signal->count > 0) {
-            self->kernels->scan(model, &batch->frames[bin], signal, spectrum, scratch);
-            for (int cell = 0; cell < batch->most_cells; cell++) {
-                votes[cell] -= bin_vote(spectrum[cell]);
-            }
+            self->kernels->scan(model, &batch->frames[bin], signal,
+                                spectra + (size_t)bin * batch->most_cells, scratch);
         }
     }
-    self->kernels->find_in_band(model, batch, self->buffers[SUBSPACES].data, votes, scratch,
-                                findings);
+    band_input in = {batch,
+                     self->buffers[SUBSPACES].data,
+                     spectra,
+                     self->buffers[VOTES].data,
+                     self->buffers[MINIMA].data,
+                     self->buffers[CLAIMS].data};
+    *findings.summaries = self->kernels->find_in_band(model, &in, scratch, findings);
     return true;
 }
 
@@ -230,7 +235,7 @@ static bool inspect(backend *self, const frame_batch *batch, backend_view *view,
     *view = self->last;
     view->frames = batch->frames + batch->frame_count - batch_bins(batch);
     view->subspaces = self->buffers[SUBSPACES].data;
-    view->spectrum = self->buffers[batch_is_wideband(batch) ? VOTES : SPECTRUM].data;
+    view->spectrum = self->buffers[SPECTRUM].data;
     return true;
 }
 

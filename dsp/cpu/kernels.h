@@ -2,7 +2,7 @@
 #ifndef DSP_CPU_KERNELS_H
 #define DSP_CPU_KERNELS_H
 
-#include "dsp/music/record.h"
+#include "dsp/music/bins.h"
 
 /* Vector loads may read this far past a matrix. What they find there is not used. */
 enum { MATRIX_SLACK_BYTES = 256 };
@@ -10,7 +10,7 @@ enum { MATRIX_SLACK_BYTES = 256 };
 typedef struct {
     const char *name;
     int most_own_elements; /* beyond this, BLAS's covariance is about as fast */
-    size_t (*scratch_bytes)(const array_model *model, int cells);
+    size_t (*scratch_bytes)(const array_model *model);
 
     float (*row_power)(const complex32 *row, int length);
     void (*covariance)(const complex32 *segment, int elements, int length, complex32 *matrix);
@@ -24,9 +24,11 @@ typedef struct {
     void (*scan)(const array_model *model, const staged_frame *frame, const subspace *signal,
                  float *spectrum, float *scratch);
     void (*find)(const array_model *model, const staged_frame *frame, const subspace *signal,
-                 const float *spectrum, float *scratch, batch_findings out);
-    void (*find_in_band)(const array_model *model, const frame_batch *batch, const void *subspaces,
-                         const float *votes, float *scratch, batch_findings out);
+                 const float *spectrum, grid_minimum *minima, float *scratch, batch_findings out);
+    void (*settle)(const frame_batch *batch, const array_model *model, int bin, bin_moments moments,
+                   subspace *signal);
+    frame_summary (*find_in_band)(const array_model *model, const band_input *in, float *scratch,
+                                  batch_findings out);
 } cpu_kernels;
 
 extern const cpu_kernels cpu_kernels_baseline, cpu_kernels_avx2, cpu_kernels_avx512;

@@ -58,6 +58,10 @@ TEAM int team_claim(int *counter) {
     return (*counter)++;
 }
 
+TEAM int count_bits(uint32_t bits) {
+    return __builtin_popcount(bits);
+}
+
 TEAM float reciprocal_root(float value) {
     return 1 / sqrtf(value);
 }

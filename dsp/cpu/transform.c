@@ -26,7 +26,7 @@ bool transform_prepare(band_transform *self, int fft_size) {
 
 static void transform_windows(const band_transform *self, const frame_batch *batch,
                               const array_model *model, int element, int first,
-                              bin_centroid *centroids) {
+                              bin_moments *moments) {
     const band_layout *band = &batch->band;
     size_t size = band->fft_size;
     complex32 *ffts = self->memory.data;
@@ -40,23 +40,23 @@ static void transform_windows(const band_transform *self, const frame_batch *bat
     }
     for (int bin = 0; bin < band->bins; bin++) {
         complex32 *values = bin_value(batch, model, bin, element, first);
-        bin_centroid centroid = centroids[bin];
+        bin_moments sum = moments[bin];
         for (int w = 0; w < WINDOWS_AT_ONCE; w++) {
             values[w] = w < count ? windowed_bin(ffts + w * size, band->fft_size,
-                                                 band->first_bin + bin, &centroid)
+                                                 band->first_bin + bin, &sum)
                                   : complex_of(0, 0);
         }
-        centroids[bin] = centroid;
+        moments[bin] = sum;
     }
 }
 
 void transform_execute(const band_transform *self, const frame_batch *batch,
-                       const array_model *model, bin_centroid *centroids) {
-    memset(centroids, 0, sizeof *centroids * batch->band.bins);
+                       const array_model *model, bin_moments *moments) {
+    memset(moments, 0, sizeof *moments * batch->band.bins);
     int padded = batch->frames->segments * batch->segment_length;
     for (int element = 0; element < model->elements; element++) {
         for (int first = 0; first < padded; first += WINDOWS_AT_ONCE) {
-            transform_windows(self, batch, model, element, first, centroids);
+            transform_windows(self, batch, model, element, first, moments);
         }
     }
 }

@@ -12,8 +12,8 @@ typedef struct {
 } band_transform;
 
 bool transform_prepare(band_transform *self, int fft_size);
-/* Writes the batch's values, and a centroid for each bin. */
+/* Writes the batch's values, and the moments for each bin. */
 void transform_execute(const band_transform *self, const frame_batch *batch,
-                       const array_model *model, bin_centroid *centroids);
+                       const array_model *model, bin_moments *moments);
 
 #endif

@@ -6,24 +6,43 @@
 #include "dsp/music/bins.h"
 #include "dsp/music/null.h"
 
+/* A bin speaks for a direction only where its null spectrum is below this. */
+#define WIDEST_BIN_NULL 0.5F
 /* Neighbouring bins of a Hann window share noise, so together they count for about half. */
 #define BINS_PER_INDEPENDENT 1.94F
 
 typedef struct {
     null_spectrum top; /* the band as one spectrum, at its shortest wavelength */
-    const staged_frame *frames;
-    const void *subspaces;
+    band_input in;
     int bins;
-    float *exchange; /* shared: CREW_SUMS floats for each team */
+    uint32_t owner; /* a source's bit, to hear the bins that are its own; or 0, to hear open ones */
+    bool shares_bins; /* the owner hears all the bins that it fits */
+    float *exchange;  /* shared: CREW_SUMS floats for each team */
 } band_spectrum;
 
 enum { CREW_SUMS = 16 };
 
 TEAM null_spectrum bin_spectrum(const band_spectrum *band, int bin) {
     null_spectrum spectrum = band->top;
-    spectrum.signal = subspace_at(band->subspaces, spectrum.model, bin);
-    spectrum.aperture = band->frames[bin].aperture;
+    spectrum.signal = subspace_at(band->in.subspaces, spectrum.model, bin);
+    spectrum.aperture = band->in.batch->frames[bin].aperture;
     return spectrum;
+}
+
+/* A bin is open while fewer sources fit it than it has dimensions. It is no source's own once more
+ * do: it has not resolved them, and would pull them together. */
+TEAM bool bin_speaks(const band_spectrum *band, int bin) {
+    uint32_t claims = band->in.claims[bin];
+    int spare = bin_spectrum(band, bin).signal->count - count_bits(claims);
+    return band->owner == 0 ? spare > 0
+                            : (spare >= 0 || band->shares_bins) && (claims & band->owner) != 0;
+}
+
+/* How well a direction fits one bin, from 0 to 1: Tukey's weight. It is 0 on the sidelobes, so a
+ * tone in three bins shows beside a source that fills hundreds. */
+TEAM float bin_vote(float null) {
+    float room = at_least(1 - null / WIDEST_BIN_NULL, 0);
+    return room * room * room;
 }
 
 /* Replaces each team's sums by the crew's. */
@@ -82,7 +101,7 @@ TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents 
     float sums[CREW_SUMS] = ZEROED;
     FOR_TEAMS (bin, band->bins) {
         null_spectrum spectrum = bin_spectrum(band, bin);
-        if (spectrum.signal->count == 0) {
+        if (!bin_speaks(band, bin)) {
             continue;
         }
         null_shape shape = null_shape_at(&spectrum, u, along, NULL);

@@ -5,11 +5,6 @@
 #include "dsp/model.h"
 #include "dsp/music/vector.h"
 
-typedef struct {
-    float value;
-    int cell;
-} grid_minimum;
-
 /* A frame's null spectrum on its grid, with its minima listed. */
 typedef struct {
     const search_grid *grid;
@@ -17,11 +12,6 @@ typedef struct {
     const grid_minimum *minima;
     int count;
 } scanned_grid;
-
-/* No two minima touch. */
-PORTABLE int most_minima(int cells) {
-    return cells / 2 + 1;
-}
 
 typedef struct {
     lanes x, y, z;
@@ -83,7 +73,7 @@ TEAM bool is_grid_minimum(const search_grid *grid, const float *spectrum, int co
 }
 
 /* Lists the minima among every `stride`th cell from `first`, in any order. */
-TEAM void list_grid_minima(const search_grid *grid, const float *spectrum, int first, int stride,
+TEAM void list_some_minima(const search_grid *grid, const float *spectrum, int first, int stride,
                            grid_minimum *minima, int *count) {
     int column = first / grid->elevations;
     int row = first % grid->elevations;
@@ -99,6 +89,26 @@ TEAM void list_grid_minima(const search_grid *grid, const float *spectrum, int f
         column += column_stride + (row >= grid->elevations);
         row -= row >= grid->elevations ? grid->elevations : 0;
     }
+}
+
+/* The whole crew lists the minima, if it is to have `any`, with neighbouring threads on
+ * neighbouring cells. It shares `counter` until it next meets. */
+TEAM scanned_grid list_grid_minima(const search_grid *grid, const float *spectrum, bool any,
+                                   grid_minimum *minima, int *counter) {
+    int thread = crew_team() * TEAM_THREADS + team_lane();
+    crew_sync();
+    if (thread == 0) {
+        *counter = 0;
+    }
+    crew_sync();
+    if (any) {
+        search_grid in_registers = *grid;
+        list_some_minima(&in_registers, spectrum, thread, crew_teams() * TEAM_THREADS, minima,
+                         counter);
+    }
+    crew_sync();
+    scanned_grid scanned = {grid, spectrum, minima, *counter};
+    return scanned;
 }
 
 TEAM grid_minimum before_grid_minima(void) {

@@ -65,8 +65,8 @@ TEAM float share_from_floors(const subspace *self, const array_model *model,
 TEAM bool clears_uneven_floors(const subspace *self, const array_model *model,
                                const subspace_input *in, int k) {
     float excess = self->values[k - 1] / noise_under(self, model, k, self->snapshots) - 1;
-    /* Floors that differ by 20 dB are dead channels, and those are out already. */
-    return excess > 100 ||
+    /* With few eigenvalues left, floors could explain anything, but real ones differ by less. */
+    return excess > 15 ||
            excess * (1 - share_from_floors(self, model, in, k) / 0.8F) > LEAST_EXCESS;
 }
 

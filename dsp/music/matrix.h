@@ -42,11 +42,14 @@ PORTABLE complex32 matrix_combined(const array_model *model, const complex32 *co
     return complex_of((forward.re + backward.re) / 2, (forward.im - backward.im) / 2);
 }
 
-/* A channel is dead when it is silent, or when half the channels are 20 dB stronger. The powers
- * lie `stride` floats apart. */
-PORTABLE bool channel_is_dead(const float *powers, size_t stride, int count, float strongest,
-                              int channel) {
-    float limit = 100 * powers[channel * stride];
+/* A channel this far under half of the channels is dead. */
+#define DEAD_POWER_RATIO 100.0F
+
+/* Whether a channel is silent, or half the channels are `ratio` times stronger. The powers lie
+ * `stride` floats apart. */
+PORTABLE bool channel_is_weak(const float *powers, size_t stride, int count, float strongest,
+                              int channel, float ratio) {
+    float limit = ratio * powers[channel * stride];
     if (limit > strongest) {
         return false;
     }

@@ -4,13 +4,14 @@
 
 #include "dsp/music/refine.h"
 
+enum { MOST_SIDES = 64 };
+
 typedef struct {
     refined_null deepest;
     vec3 reported;
     /* The null's value as a share of what no deeper peak explains. A sidelobe of another source
      * can be a deep null, but its misfit is near 1. */
     float misfit;
-    int sides_left; /* on which to look for a close neighbour */
 } peak;
 
 typedef struct {
@@ -22,8 +23,10 @@ typedef struct {
     null_spectrum spectrum;
     peak *peaks;
     peak_alias *aliases;
+    vec3 *sides;       /* of blunt nulls, where a close neighbour is still to be looked for */
     float *likenesses; /* scratch: one for each peak */
-    int count, alias_count;
+    int count, alias_count, side_count;
+    bool has_lobes;       /* a peak was found at two places */
     float other_aperture; /* at which aliases must be alike too, in a band; otherwise 0 */
 } peak_list;
 
@@ -32,16 +35,19 @@ PORTABLE int most_peaks(const array_model *model) {
 }
 
 PORTABLE size_t peaks_scratch_bytes(const array_model *model) {
-    return sizeof(peak_alias) * MAX_ALIASES + (sizeof(peak) + sizeof(float)) * most_peaks(model);
+    return sizeof(peak_alias) * MAX_ALIASES + sizeof(vec3) * MOST_SIDES +
+           (sizeof(peak) + sizeof(float)) * most_peaks(model);
 }
 
 TEAM peak_list peaks_in(null_spectrum spectrum, void *scratch) {
     peak_list self;
     self.spectrum = spectrum;
     self.aliases = (peak_alias *)scratch;
-    self.peaks = (peak *)(self.aliases + MAX_ALIASES);
+    self.sides = (vec3 *)(self.aliases + MAX_ALIASES);
+    self.peaks = (peak *)(self.sides + MOST_SIDES);
     self.likenesses = (float *)(self.peaks + most_peaks(spectrum.model));
-    self.count = self.alias_count = 0;
+    self.count = self.alias_count = self.side_count = 0;
+    self.has_lobes = false;
     self.other_aperture = 0;
     return self;
 }
@@ -98,8 +104,7 @@ TEAM int peak_place_for(peak_list *self, float misfit) {
 
 /* Adds a null that is like no peak so far. Returns its index, or -1. */
 TEAM int peak_add(peak_list *self, refined_null null) {
-    bool has_neighbour = vec3_dot(null.to_neighbour, null.to_neighbour) > 0;
-    peak added = {null, null.direction, null.value, has_neighbour ? 2 : 0};
+    peak added = {null, null.direction, null.value};
     float misfit = null.value;
     FOR_EACH (i, self->count) {
         peak *other = &self->peaks[i];
@@ -146,6 +151,21 @@ TEAM int peak_like(const peak_list *self, const refined_null *null) {
     return match;
 }
 
+/* Two sources within a cell or two show as one minimum, whose null is blunt. */
+TEAM void note_sides(peak_list *self, const refined_null *null) {
+    if (vec3_dot(null->to_neighbour, null->to_neighbour) == 0 ||
+        self->side_count + 2 > MOST_SIDES) {
+        return;
+    }
+    FOR_EACH (side, 2) {
+        vec3 step = vec3_scaled(null->to_neighbour, side == 0 ? 1.0F : -1.0F);
+        self->sides[self->side_count + side] =
+            region_move(&self->spectrum.model->scan, null->direction, step);
+    }
+    self->side_count += 2;
+    team_sync();
+}
+
 TEAM void peaks_offer(peak_list *self, refined_null null) {
     const scan_region *scan = &self->spectrum.model->scan;
     int index = peak_like(self, &null);
@@ -156,6 +176,8 @@ TEAM void peaks_offer(peak_list *self, refined_null null) {
     if (index < 0 || (!is_new && peak_has_lobe(self, index, null.direction))) {
         return;
     }
+    self->has_lobes |= !is_new;
+    note_sides(self, &null);
     /* Within a twentieth of a degree of the mirror, the two images are one direction. */
     bool mirrored = scan->crosses_mirror && vec3_dot(null.direction, scan->mirror) > 1e-3F;
     ROLLED
@@ -163,18 +185,6 @@ TEAM void peaks_offer(peak_list *self, refined_null null) {
         peak_add_direction(self, index,
                            image ? region_mirrored(scan, null.direction) : null.direction);
     }
-}
-
-/* Where to look next for a blunt peak's neighbour. */
-TEAM vec3 peak_next_side(const peak_list *self, peak *blunt) {
-    int sides_left = blunt->sides_left;
-    team_sync();
-    if (team_leads()) {
-        blunt->sides_left = sides_left - 1;
-    }
-    team_sync();
-    vec3 step = vec3_scaled(blunt->deepest.to_neighbour, sides_left == 2 ? 1.0F : -1.0F);
-    return region_move(&self->spectrum.model->scan, blunt->deepest.direction, step);
 }
 
 /* How many peaks fit better than this one; ties go by index. */

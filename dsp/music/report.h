@@ -11,7 +11,7 @@ typedef struct {
     doa_source source;
     int peak;
     bool in_scan;
-    float faintness;
+    float faintness, wander;
     float power; /* in the units of the noise that it is written with */
 } candidate;
 
@@ -49,13 +49,13 @@ TEAM bool lies_in_scan(const placement *place, const doa_source *source) {
            place->beyond_elevation_deg <= clamp(4 * source->elevation_sigma_deg, 0.01F, 5);
 }
 
-/* From the shape at the peak's reported direction. Its power is still to come. */
-TEAM candidate candidate_of(const peak_list *list, int index, const null_shape *shape) {
-    vec3 u = list->peaks[index].reported;
+/* From the shape at the peak's direction `u`. Its power is still to come. */
+TEAM candidate candidate_of(const peak_list *list, int index, vec3 u, const null_shape *shape) {
     placement place = region_place(&list->spectrum.model->scan, u);
     candidate found = ZEROED;
     found.peak = index;
     found.faintness = shape->faintness;
+    found.wander = shape->wander;
     found.source.direction = place.angles;
     found.source.peak_db = -decibels(clamp(shape->value, 1e-12F, 1));
     set_sigmas(&found.source, &list->spectrum, u, shape);

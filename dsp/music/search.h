@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     grid_minimum last;
-    int refinements_left, neighbours_left;
+    int refinements_left;
 } search_progress;
 
 /* The misfit to beat: that of the last peak for which the signal subspace has room. */
@@ -34,24 +34,17 @@ TEAM float misfit_to_beat(const peak_list *self) {
     return team_max(misfit);
 }
 
-/* Two sources within a cell or two show as one minimum, so look beside the peaks that are blunt. */
-TEAM bool next_neighbour_start(const peak_list *self, float to_beat, vec3 *start) {
+/* Beside blunt nulls is the place to look while a source is missing. Where there are grating lobes,
+ * each lobe of a close pair hides its own neighbour. */
+TEAM bool wants_neighbours(const peak_list *self, float to_beat, bool deep_cell_left) {
     const subspace *signal = self->spectrum.signal;
     float chance = 1 - (float)signal->count / (float)signal->live;
-    if (signal->count < 2 || to_beat < 0.005F * chance) {
-        return false;
-    }
-    FOR_ROLLED (i, self->count) {
-        if (self->peaks[i].sides_left > 0 && peak_rank(self, i) < signal->count) {
-            *start = peak_next_side(self, &self->peaks[i]);
-            return true;
-        }
-    }
-    return false;
+    return self->side_count > 0 && signal->count > 1 &&
+           (self->has_lobes || (!deep_cell_left && to_beat >= 0.005F * chance));
 }
 
 /* As many starts as there are peaks missing, and then one at a time. Returns how many. */
-TEAM int pick_starts(const peak_list *self, const scanned_grid *scanned, search_progress *progress,
+TEAM int pick_starts(peak_list *self, const scanned_grid *scanned, search_progress *progress,
                      refinement *list) {
     int wanted = max_int(self->spectrum.signal->count - self->count, 1);
     float to_beat = misfit_to_beat(self);
@@ -62,14 +55,12 @@ TEAM int pick_starts(const peak_list *self, const scanned_grid *scanned, search_
          count++, progress->refinements_left--) {
         grid_minimum next = next_grid_minimum(scanned, progress->last);
         bool promising = next.value - loss < to_beat;
-        /* Neighbours come before any cell that is no deep null itself, as they can end the search.
-         */
+
         bool deep = promising && next.value < loss;
         refinement job = ZEROED;
         job.cell = -1;
-        if (!deep && progress->neighbours_left > 0 &&
-            next_neighbour_start(self, to_beat, &job.null.direction)) {
-            progress->neighbours_left--;
+        if (wants_neighbours(self, to_beat, deep)) {
+            job.null.direction = self->sides[--self->side_count];
         } else if (promising && (deep || count == 0 || self->count > 0)) {
             progress->last = next;
             job.cell = next.cell;
@@ -87,8 +78,7 @@ TEAM int pick_starts(const peak_list *self, const scanned_grid *scanned, search_
  */
 TEAM void peaks_search(peak_list *self, const scanned_grid *scanned, search_round *round,
                        refinement *list) {
-    search_progress progress = {before_grid_minima(), MOST_REFINEMENTS,
-                                4 * self->spectrum.signal->count + 4};
+    search_progress progress = {before_grid_minima(), MOST_REFINEMENTS};
     for (int count = 0;;) {
         if (crew_team() == 0) {
             FOR_ROLLED (i, count) {

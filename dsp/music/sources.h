@@ -45,7 +45,7 @@ TEAM void sources_measure(const source_list *self, int count) {
         tangents along = region_tangents(&model->scan, u);
         null_shape shape = null_shape_at(&self->list.spectrum, u, &along,
                                          self->coordinates + rank * model->capacity);
-        candidate found = candidate_of(&self->list, index, &shape);
+        candidate found = candidate_of(&self->list, index, u, &shape);
         if (team_leads()) {
             self->candidates[rank] = found;
         }
@@ -53,20 +53,61 @@ TEAM void sources_measure(const source_list *self, int count) {
     crew_sync();
 }
 
-/* The largest misfit of a true source, as a share of the misfit of a direction taken at random. */
-TEAM float misfit_allowed(const null_spectrum *spectrum, int kept, float best, float faintness) {
+/* How closely a peak must fit where it is so weak that the array's own faults may have made its
+ * eigenvalue, as uneven floors do. */
+TEAM float misfit_beyond_chance(const null_spectrum *spectrum, const candidate *found) {
     const subspace *signal = spectrum->signal;
-    /* The best peak is a source even on a badly calibrated array, unless it may be the sidelobe of
-     * one beyond the scan. The others share its calibration. */
-    float by_calibration = spectrum->model->scan.partial ? 0.35F : 0.8F;
-    if (kept > 0) {
-        by_calibration = clamp(4 * best, 0.15F, 0.5F);
+
+    if (found->faintness < 0.01F) {
+        return 1;
     }
-    /* A faint source fits loosely, but must stay four deviations clear of chance. */
+    /* Some direction fits a spurious vector this well in about one frame of 250. */
+    float freedom = (float)(signal->live - signal->count) -
+                    (has_second_tangent(&spectrum->model->scan) ? 0.9F : 0.5F);
+    return exp2f(-8 / freedom);
+}
+
+/* Whether noise alone accounts for what is left of a null. */
+TEAM bool fits_within_noise(const null_spectrum *spectrum, const candidate *found, float null) {
+    float noises = (float)(spectrum->signal->live - spectrum->signal->count);
+    return null <= (2 * noises + 6) * found->wander / spectrum->model->precision_gain + 1e-9F;
+}
+
+/* Smoothing and forward-backward averaging turn gain and phase errors into sources, some 25 dB
+ * under the true ones. Returns the faintness above which a peak may be such a spur. */
+TEAM float faintness_of_spurs(const source_list *self, int count) {
+    const null_spectrum *spectrum = &self->list.spectrum;
+    /* With one noise vector left, every null is perfect and shows nothing. */
+    float misses = count < spectrum->signal->count || count == spectrum->signal->live - 1 ? 1 : 0;
+    FOR_EACH (rank, model_combines(spectrum->model) ? count : 0) {
+        const candidate *found = &self->candidates[rank];
+        misses += !fits_within_noise(spectrum, found, self->list.peaks[found->peak].deepest.value);
+    }
+    return model_combines(spectrum->model) && team_sum(misses) > 0 ? spectrum->signal->noise / 0.01F
+                                                                   : INFINITY;
+}
+
+/* Misfits are given as a share of that of a direction taken at random. `best` is the first peak's.
+ */
+TEAM bool fits_as_a_source(const null_spectrum *spectrum, const candidate *found, float null,
+                           float misfit, int kept, float best) {
+    const subspace *signal = spectrum->signal;
     float signals = (float)(signal->count - kept);
     float noises = (float)(signal->live - signal->count);
-    float chance_deviation = sqrtf(signals / (noises * (signals + noises + 1)));
-    return at_least(at_most(2 * faintness, 1 - 4 * chance_deviation), by_calibration);
+    float clear_of_chance = 1 - 4 * sqrtf(signals / (noises * (signals + noises + 1)));
+
+    /* The best peak is a source even on a badly calibrated array, unless it may be the sidelobe of
+     * one beyond the scan. The others share its calibration. */
+    float by_calibration =
+        spectrum->model->scan.partial ? 0.35F : clamp(clear_of_chance, 0.5F, 0.8F);
+    if (kept > 0) {
+        by_calibration =
+            clamp(5 * best, at_most(misfit_beyond_chance(spectrum, found), 0.15F), 0.5F);
+    }
+    /* A faint source fits loosely, from noise that is known or from a noise field that is not. */
+    bool by_noise = fits_within_noise(spectrum, found, null) && misfit <= 0.35F;
+    return by_noise ||
+           misfit <= at_least(at_most(2 * found->faintness, clear_of_chance), by_calibration);
 }
 
 /* Moves the candidates that fit well enough to the front, and returns how many they are. */
@@ -75,12 +116,16 @@ TEAM int sources_select(const source_list *self, int count) {
     int capacity = self->list.spectrum.model->capacity;
     int kept = 0;
     float best = 0;
+    float spurious = faintness_of_spurs(self, count);
     FOR_ROLLED (rank, count) {
         const candidate *found = &self->candidates[rank];
-        float misfit = self->list.peaks[found->peak].misfit * (float)(signal->live - kept) /
-                       (float)(signal->live - signal->count);
+        const peak *fitted = &self->list.peaks[found->peak];
+        float misfit =
+            fitted->misfit * (float)(signal->live - kept) / (float)(signal->live - signal->count);
         best = kept == 0 ? misfit : best;
-        if (misfit > misfit_allowed(&self->list.spectrum, kept, best, found->faintness)) {
+        if (found->faintness > spurious ||
+            !fits_as_a_source(&self->list.spectrum, found, fitted->deepest.value, misfit, kept,
+                              best)) {
             continue;
         }
         if (kept < rank) {

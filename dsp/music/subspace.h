@@ -6,12 +6,30 @@
 #include "dsp/music/record.h"
 #include "dsp/music/vector.h"
 
+/* A channel whose antenna is off still has its receiver's noise, but shares nothing with the rest.
+ */
+TEAM bool channel_is_dead(const complex32 *matrix, int size, float strongest, float snapshots,
+                          int channel) {
+    size_t stride = 2 * ((size_t)size + 1);
+    if (!channel_is_weak(&matrix->re, stride, size, strongest, channel, 4)) {
+        return false;
+    }
+    bool weak = channel_is_weak(&matrix->re, stride, size, strongest, channel, DEAD_POWER_RATIO);
+    float unit = reciprocal_root(diagonal_of(matrix, size, channel));
+    float coherence = -1;
+    FOR_ROLLED (k, weak ? 0 : size) {
+        float norm = unit * reciprocal_root(at_least(diagonal_of(matrix, size, k), 1e-30F));
+        coherence += complex_power(complex_scaled(matrix[(size_t)k * size + channel], norm));
+    }
+    return weak || coherence < (float)(size - 1) * at_most(0.003F + 5 / snapshots, 0.1F);
+}
+
 /* Sets each live channel's weight to its power and the others' to 0, and counts the live ones. */
 TEAM int weigh_by_life(const array_model *model, const subspace_input *in, float *weights) {
     /* Forward-backward averaging hides a dead channel behind its partner, and spoils both. */
     bool paired = model->forward_backward && model->size == model->elements;
     const complex32 *judged = paired ? in->covariance : in->matrix;
-    size_t stride = 2 * ((size_t)model->size + 1);
+
     float strongest = 0;
     FOR_EACH (i, model->size) {
         strongest = at_least(diagonal_of(judged, model->size, i), strongest);
@@ -20,10 +38,11 @@ TEAM int weigh_by_life(const array_model *model, const subspace_input *in, float
 
     float live = 0;
     FOR_EACH (i, model->pitch) {
-        bool dead =
-            i >= model->size || channel_is_dead(&judged->re, stride, model->size, strongest, i) ||
-            (paired &&
-             channel_is_dead(&judged->re, stride, model->size, strongest, model->opposite[i]));
+        bool dead = i >= model->size;
+        FOR_ROLLED (side, dead ? 0 : 1 + paired) {
+            dead |= channel_is_dead(judged, model->size, strongest, in->frame->snapshots,
+                                    side == 0 ? i : model->opposite[i]);
+        }
         weights[i] = dead ? 0 : diagonal_of(in->matrix, model->size, i);
         live += dead ? 0.0F : 1.0F;
     }

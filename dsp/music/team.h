@@ -14,6 +14,7 @@
 #include "dsp/cpu/simd.h"
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): each declares its index
 /* Steps `lanes` values at a time. No lane drops out: they run on into the rows' padding of 0. */
 #define FOR_LANES(i, count)                                                                        \
     for (int i = team_lane(), i##_done = 0; i##_done < (count); i##_done += LANES, (i) += LANES)
@@ -24,6 +25,8 @@
 #define FOR_ROLLED(i, count) ROLLED for (int i = 0; (i) < (count); (i)++)
 /* Shares out steps among the teams of a crew. On the CPU a crew is one team. */
 #define FOR_TEAMS(i, count) ROLLED for (int i = crew_team(); (i) < (count); (i) += crew_teams())
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 TEAM bool team_leads(void) {
     return team_lane() == 0;

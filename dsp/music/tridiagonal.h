@@ -33,7 +33,7 @@ TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank) {
             room[c] = rank + (0.5F - (float)t->size);
         }
         FOR_ROLLED (i, t->size) {
-            float coupling = square(t->beside[i]) + 1e-30F;
+            float coupling = t->beside[i] * t->beside[i] + 1e-30F;
             for (int c = 0; c < CUTS; c++) {
                 pivots[c] = (t->diagonal[i] - cuts[c + 1]) - coupling * lanes_reciprocal(pivots[c]);
                 room[c] += lanes_negative(pivots[c]);

@@ -60,7 +60,7 @@ trial *trial_open(bool library_solver, const char *format, ...) {
     self->model = self->arrays.models[0];
     doa_error error;
     backend_settings shared = {0, library_solver, 1, self->arrays.models};
-    self->estimator = estimator_create(chosen, &shared, &self->arrays, &error);
+    self->estimator = estimator_create(chosen, &shared, &self->arrays, (work_sharing){0}, &error);
     expect(self->estimator != NULL, &error);
     return self;
 }
