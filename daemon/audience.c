@@ -18,6 +18,7 @@ void audience_close(audience *self) {
 }
 
 void audience_update(audience *self, engine *solver) {
+    spectra_read_subscriptions(self->subscribers);
     bool present = false;
     for (size_t i = 0; i < self->config->array_count; i++) {
         int64_t subscribed_ns = spectra_interval_ns(self->subscribers, i);

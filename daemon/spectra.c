@@ -81,16 +81,21 @@ void spectra_publish(spectra *self, size_t array_index, const doa_answer *answer
     pthread_mutex_unlock(&self->lock);
 }
 
-int64_t spectra_interval_ns(spectra *self, size_t array_index) {
-    char topic[ANSWER_TOPIC_MAX_BYTES];
-    size_t bytes = spectrum_write_topic(self->config->arrays[array_index].name, topic);
-    int64_t shortest_ns = NEVER;
+void spectra_read_subscriptions(spectra *self) {
     pthread_mutex_lock(&self->lock);
     for (spectrum_output *to = self->list; to < self->list + self->count; to++) {
-        if (net_has_subscriber(to->socket, topic, bytes))
-            shortest_ns = MIN(shortest_ns, to->interval_ns);
+        net_read_subscriptions(to->socket);
         net_revive(to->socket);
     }
     pthread_mutex_unlock(&self->lock);
+}
+
+int64_t spectra_interval_ns(const spectra *self, size_t array_index) {
+    char topic[ANSWER_TOPIC_MAX_BYTES];
+    size_t bytes = spectrum_write_topic(self->config->arrays[array_index].name, topic);
+    int64_t shortest_ns = NEVER;
+    for (const spectrum_output *to = self->list; to < self->list + self->count; to++)
+        if (net_has_subscriber(to->socket, topic, bytes))
+            shortest_ns = MIN(shortest_ns, to->interval_ns);
     return shortest_ns;
 }

@@ -14,7 +14,11 @@ void spectra_destroy(spectra *self);
 
 /* For one worker at a time, with an answer that has a spectrum. Never waits for a reader. */
 void spectra_publish(spectra *self, size_t array_index, const doa_answer *answer);
-/* For the main thread. How often subscribers want this array's spectrum: NEVER with none. */
-int64_t spectra_interval_ns(spectra *self, size_t array_index);
+
+/* The rest is for the main thread. */
+
+void spectra_read_subscriptions(spectra *self);
+/* How often the subscribers want this array's spectrum: NEVER with none. */
+int64_t spectra_interval_ns(const spectra *self, size_t array_index);
 
 #endif

@@ -47,8 +47,10 @@ void net_close(net_socket *self, int linger_ms);
 void *net_handle(const net_socket *self);
 const char *net_endpoint(const net_socket *self);
 
-/* For an output of spectra, on the thread that uses it: whether any peer would get this topic. */
-bool net_has_subscriber(net_socket *self, const char *topic, size_t bytes);
+/* For an output of spectra. The second says whether any peer would get this topic, as of the last
+ * call to the first. */
+void net_read_subscriptions(net_socket *self);
+bool net_has_subscriber(const net_socket *self, const char *topic, size_t bytes);
 
 /* ZeroMQ never reconnects after a failed handshake or an oversized part. Call this now and then,
  * on the thread that uses the socket, to do so. While all is well it costs nothing, leaves the

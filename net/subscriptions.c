@@ -25,7 +25,7 @@ static void note(net_socket *self, bool subscribed, const char *prefix) {
 }
 
 /* A prefix that is too long, or holds a NUL, matches no topic. */
-static void read_changes(net_socket *self) {
+void net_read_subscriptions(net_socket *self) {
     char news[1 + LONGEST_TOPIC + 1];
     for (int bytes; (bytes = zmq_recv(self->handle, news, sizeof news, ZMQ_DONTWAIT)) >= 0;) {
         if (bytes == 0 || bytes >= (int)sizeof news || memchr(news + 1, 0, bytes - 1))
@@ -36,8 +36,7 @@ static void read_changes(net_socket *self) {
     }
 }
 
-bool net_has_subscriber(net_socket *self, const char *topic, size_t bytes) {
-    read_changes(self);
+bool net_has_subscriber(const net_socket *self, const char *topic, size_t bytes) {
     char prefix[LONGEST_TOPIC + 1] = "";
     for (size_t length = 0; !tfind(prefix, &self->prefixes, compare); length++) {
         if (length == bytes || length == LONGEST_TOPIC)

@@ -94,6 +94,8 @@ def serve(daemon):
     # With no memory for a page, the daemon hangs up.
     with contextlib.suppress(ConnectionError):
         assert daemon.status()["backend"]
+        assert daemon.get("/")[0] == daemon.get("/live/array0")[0] == 200
+    assert answers(daemon)
     daemon.begin_reload(ula(name="renamed"))
     if becomes_ready(daemon):
         assert answers(daemon)

@@ -114,6 +114,11 @@ def is_accent(pixels):
     return np.abs(pixels - ACCENT).max(axis=2) <= 8
 
 
+def tip_of_curve_deg(page):
+    curve = is_accent(page.box("spectrum"))
+    return np.argwhere(curve)[0][1] / curve.shape[1] * 180 - 90
+
+
 def test_a_line_has_a_curve_and_a_waterfall_that_peak_at_its_source(page, serve):
     page.open(serve([ula(name="line", scan={"step_deg": 0.25})], "30,0,10"))
     page.await_sources([30])
@@ -122,8 +127,7 @@ def test_a_line_has_a_curve_and_a_waterfall_that_peak_at_its_source(page, serve)
     assert "all 8 alive" in page.await_text("health", "alive").string
     page.await_text("traffic", r"frames/s, array\s+[1-9].*\s+latency, median\s+[\d.]+ [µm]?s")
 
-    curve = is_accent(page.box("spectrum"))
-    assert np.argwhere(curve)[0][1] / curve.shape[1] * 180 - 90 == pytest.approx(30, abs=1)
+    assert tip_of_curve_deg(page) == pytest.approx(30, abs=1)
     eventually(lambda: page.box("waterfall")[10].sum(axis=1).max() > 500)
     row = page.box("waterfall")[10, :, 0]
     assert row.argmax() / len(row) * 180 - 90 == pytest.approx(30, abs=1)
@@ -147,6 +151,14 @@ def test_a_ring_has_a_polar_plot_and_bearings(page, serve):
     up, left = offsets[np.hypot(*offsets.T).argmax()]
     assert np.degrees(np.arctan2(left, up)) == pytest.approx(120, abs=3)
     page.photograph("ring")
+
+
+def test_an_upright_line_is_drawn_along_its_elevation(page, serve):
+    upright = {"type": "ula", "elements": 8, "spacing_m": 0.5, "axis": "z"}
+    page.open(serve([array(upright)], "0,-45,10"))
+    page.await_sources([-45])
+    assert "azimuth" not in page.text("sources")
+    assert tip_of_curve_deg(page) == pytest.approx(-45, abs=1)
 
 
 def test_a_phone_shows_aliases_without_scrolling_sideways(page, serve):
