@@ -3,6 +3,7 @@
 
 workloads  the four standard ones: with a fixed count, an automatic one, and a hopping carrier
 odd        shapes that are no round numbers
+front_ends a second of wideband sonar, a KrakenSDR frame, and one smoothed radar snapshot
 sweep      lines of 2 to 1024 elements
 library    the standard ones on cuBLAS and cuSOLVER, or BLAS and LAPACK
 """
@@ -63,6 +64,21 @@ def odd() -> Iterator[Case]:
     yield reshaped("panel143", "panel64", 700, 5, columns=13, rows=11)
 
 
+def front_ends() -> Iterator[Case]:
+    def line(elements: int, spacing_m: float, **settings: object) -> dict[str, Any]:
+        geometry = {"type": "ula", "elements": elements, "spacing_m": spacing_m}
+        return {"geometry": geometry, **settings}
+
+    band = {"band_hz": [1000, 10350], "fft_size": 1024}
+    sonar = line(64, 0.07, speed_mps=1500, wideband=band, scan={"step_deg": 0.25})
+    yield Case("sonar64", sonar, 48000, ("--sample-rate", "48000"))
+    ring = {"type": "uca", "elements": 5, "radius_wavelengths": 0.35, "clockwise": True}
+    kraken = {"frequency_hz": 433e6, "geometry": ring, "scan": {"elevation_deg": 0}}
+    yield Case("kraken", kraken, 1 << 20)
+    radar = line(86, 0.00195, frequency_hz=77e9, smoothing=43, forward_backward=True)
+    yield Case("smoothed86", radar, 1)
+
+
 def sweep() -> Iterator[Case]:
     for elements in SWEEP:
         geometry = {"type": "ula", "elements": elements, "spacing_wavelengths": 0.5}
@@ -82,7 +98,7 @@ def measure(case: Case, settings: dict[str, Any], seconds: float) -> str:
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (workloads, odd, sweep, library)}
+    suites = {suite.__name__: suite for suite in (workloads, odd, front_ends, sweep, library)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -89,11 +89,15 @@ static complex32 correction_of(const unpacking *job, int element) {
     return job->plan->corrections != NULL ? job->plan->corrections[element] : complex_of(1, 0);
 }
 
+static bool changes_samples(const array_plan *plan) {
+    return plan->settings->remove_dc || plan->settings->conjugate || plan->corrections != NULL;
+}
+
 static void finish_row(const unpacking *job, int segment, int element, complex32 mean) {
     const array_settings *settings = job->plan->settings;
     complex32 *row = segment_row(job, segment, element);
     int fill = segment_fill(job, segment);
-    if (settings->remove_dc || settings->conjugate || job->plan->corrections != NULL) {
+    if (changes_samples(job->plan)) {
         complex32 factor = complex_conjugate(correction_of(job, element));
         float sign = settings->conjugate ? -1 : 1;
         for (int t = 0; t < fill; t++) {
@@ -144,6 +148,25 @@ static size_t read_segment(const unpacking *job, int segment, int first, int end
     return clipped;
 }
 
+/* Samples that are already as the back ends take them need one pass. */
+static void copy_segment(const unpacking *job, int segment, int first, int end) {
+    int fill = segment_fill(job, segment);
+    int whole = fill / SEGMENT_MULTIPLE * SEGMENT_MULTIPLE;
+    for (int element = first; element < end; element++) {
+        size_t start = row_start(job, element) + (size_t)segment * job->segment_length;
+        const char *from = (const char *)job->frame->samples + sizeof(complex32) * start;
+        complex32 *row = segment_row(job, segment, element);
+        job->out->powers[element] +=
+            cpu_kernels_best()->copy_row(row, from, whole, job->out->for_device);
+        if (whole < job->segment_length) {
+            memset(row + whole, 0, sizeof *row * (job->segment_length - whole));
+            memcpy(row + whole, from + sizeof *row * whole, sizeof *row * (fill - whole));
+            job->out->powers[element] +=
+                cpu_kernels_best()->row_power(row + whole, SEGMENT_MULTIPLE);
+        }
+    }
+}
+
 static void read_elements(void *argument, int part) {
     unpacking *job = argument;
     int first = job->elements * part / job->parts;
@@ -151,8 +174,17 @@ static void read_elements(void *argument, int part) {
     int segments = segments_of(job->frame, job->segment_length);
     size_t clipped = 0;
     memset(job->out->powers + first, 0, sizeof(double) * (end - first));
+    bool plain = job->frame->type == SAMPLE_CF32 && !job->frame->interleaved && job->scale == 1 &&
+                 !changes_samples(job->plan);
     for (int segment = 0; segment < segments; segment++) {
-        clipped += read_segment(job, segment, first, end);
+        if (plain) {
+            copy_segment(job, segment, first, end);
+        } else {
+            clipped += read_segment(job, segment, first, end);
+        }
+    }
+    if (job->out->for_device) {
+        cpu_kernels_best()->end_copies();
     }
     for (int element = first; job->plan->settings->remove_dc && element < end; element++) {
         finish_without_dc(job, segments, element);

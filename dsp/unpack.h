@@ -14,12 +14,13 @@ typedef struct {
     void *context;
 } work_sharing;
 
-/* The caller sets `sharing` and `powers`. */
+/* The caller sets the first two, and gives `powers` its room. */
 typedef struct {
     work_sharing sharing;
-    double unit;    /* the frame's mean power that 1 in its unpacked covariance stands for */
-    double trace;   /* of that covariance, which is a sum over the snapshots */
-    double *powers; /* each element's diagonal entry */
+    bool for_device; /* the segments will be read by a GPU, and not by this processor */
+    double unit;     /* the frame's mean power that 1 in its unpacked covariance stands for */
+    double trace;    /* of that covariance, which is a sum over the snapshots */
+    double *powers;  /* each element's diagonal entry */
     double clipped_share;
 } unpacked_frame;
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUICK_FRAME_NS = 500000, MOST_HELPERS = 6 };
+enum { QUICK_FRAME_NS = 600000, MOST_HELPERS = 6 };
 
 static bool create_workers(engine *self, const engine_settings *settings, doa_error *error) {
     size_t count =

@@ -176,7 +176,9 @@ static bool stage_batch(estimator *self, int first, int end, doa_error *error) {
     health_sample_clear(&self->health, elements);
     for (int i = first; i != end; i = self->entries[i].next) {
         doa_answer *answer = &self->answers[i];
-        unpacked_frame unpacked = {.sharing = self->sharing, .powers = self->powers};
+        unpacked_frame unpacked = {.sharing = self->sharing,
+                                   .for_device = self->ops->send != NULL,
+                                   .powers = self->powers};
         self->staged[batch->frame_count] = i;
         if (staging_add(batch, array->plan, average, &answer->frame, &self->entries[i].admitted,
                         &unpacked, &answer->error)) {

@@ -14,20 +14,6 @@ TEAM lanes swap_parts(lanes values) {
     return (lanes)(pairs << 32U | pairs >> 32U);
 }
 
-static float row_power(const complex32 *row, int length) {
-    const float *parts = (const float *)row;
-    lanes sums[2] = {0};
-    int i = 0;
-    for (; i + 2 * LANES <= 2 * length; i += 2 * LANES) {
-        sums[0] += lanes_load(parts + i) * lanes_load(parts + i);
-        sums[1] += lanes_load(parts + i + LANES) * lanes_load(parts + i + LANES);
-    }
-    if (i < 2 * length) {
-        sums[0] += lanes_load(parts + i) * lanes_load(parts + i);
-    }
-    return lanes_sum(sums[0] + sums[1]);
-}
-
 /* `straight` holds the products of like parts, and `crossed` those of unlike parts. */
 TEAM complex32 tile_entry(lanes straight, lanes crossed) {
     four_lanes re = lanes_fold(straight);

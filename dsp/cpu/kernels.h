@@ -13,6 +13,10 @@ typedef struct {
     size_t (*scratch_bytes)(const array_model *model);
 
     float (*row_power)(const complex32 *row, int length);
+    /* Returns the row's power. A GPU reads what went past the cache twice as fast, but may do so
+     * only after end_copies(). */
+    float (*copy_row)(complex32 *row, const void *samples, int length, bool past_cache);
+    void (*end_copies)(void);
     void (*covariance)(const complex32 *segment, int elements, int length, complex32 *matrix);
     void (*weigh)(subspace *out, const array_model *model, const subspace_input *in);
     void (*solve)(subspace *out, const array_model *model, const subspace_input *in,

@@ -5,6 +5,9 @@
 #include "dsp/portable.h"
 
 #include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #ifndef LANES
 #define LANES 4
@@ -107,6 +110,25 @@ TEAM lanes lanes_load(const float *from) {
 
 TEAM void lanes_store(float *to, lanes value) {
     memcpy(to, &value, sizeof value);
+}
+
+/* Stores to an aligned place without taking it into the cache, until end_streaming(). */
+TEAM void lanes_stream(float *to, lanes value) {
+#if LANES == 16
+    _mm512_stream_ps(to, value);
+#elif LANES == 8
+    _mm256_stream_ps(to, value);
+#elif defined(__x86_64__)
+    _mm_stream_ps(to, value);
+#else
+    lanes_store(to, value);
+#endif
+}
+
+TEAM void end_streaming(void) {
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
 }
 
 /* Sums the lanes that stand four apart. */

@@ -5,6 +5,7 @@
 #include "dsp/cpu/covariance.h"
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/product.h"
+#include "dsp/cpu/rows.h"
 #include "dsp/cpu/scan.h"
 #include "dsp/music/band_sources.h"
 #include "dsp/music/bin_width.h"
@@ -37,6 +38,8 @@ const cpu_kernels CPU_KERNELS = {
     .most_own_elements = LANES == 4 ? 8 : 32,
     .scratch_bytes = scratch_bytes,
     .row_power = row_power,
+    .copy_row = copy_row,
+    .end_copies = end_streaming,
     .covariance = covariance,
     .weigh = subspace_weigh,
     .solve = solve,
