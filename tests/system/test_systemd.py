@@ -169,7 +169,7 @@ def test_the_watchdog_spares_a_held_back_daemon_and_restarts_a_hung_one(machine,
     machine.configure(ula(), backend="cuda", threads=2)
     machine.run("systemctl", "start", "doad")
     sender = peers.open(zmq.PUSH, connect=machine.endpoint("in"))
-    sender.send(GOOD)
+    sender.send(2 * GOOD)  # after a lone frame, the second worker would not take the next
     time.sleep(5)
     assert machine.show("NRestarts") == "0" and "held back" in machine.show("StatusText")
     sender.send(HANGING_FRAME)
