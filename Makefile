@@ -6,6 +6,8 @@
 # make test-system  under a real systemd and across network namespaces; needs root
 # make soak      ten million good and bad frames, with reloads and reconnects
 # make fuzz      libFuzzer on each parser, for a minute or as FUZZ_OPTIONS say
+# make accuracy  a seeded Monte Carlo of errors, resolution and counting
+# make bench     the speed figures; BENCH_BACKEND=cpu BENCH_THREADS=1 for one core
 # make lint      the formatters' and linters' checks; `make format` mends the former
 # make deb       a Debian package in build/; `make test-package` tries it in a fresh root
 # make install   honours DESTDIR, PREFIX and SYSCONFDIR
@@ -69,7 +71,7 @@ clean:
 	$(RM) -r $(BUILD)
 
 include mk/cuda.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk mk/service.mk \
-	mk/package.mk
+	mk/package.mk mk/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .SECONDARY:

@@ -11,7 +11,7 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
 
     const array_model model = model_with_pitch<PITCH>(&work.model);
 
-    const subspace *signal = subspace_at(work.subspaces, &model, blockIdx.x);
+    subspace *signal = subspace_at(work.subspaces, &model, blockIdx.x);
     const staged_frame frame = work.batch.frames[blockIdx.x];
     size_t cells = work.batch.most_cells;
     const float *spectrum = work.spectra + blockIdx.x * cells;

@@ -15,8 +15,11 @@ test:
 
 test-programs: all $(UNIT_TESTS) $(FAULTY_PROGRAMS)
 
+# The CPU's stages are built for three instruction sets, and the first run has only the widest.
 test-unit: $(UNIT_TESTS)
 	@failed=; for test in $^; do $$test || failed="$$failed $$test"; done; \
+		for simd in baseline avx2; do for test in stages search band; do \
+		DOAD_SIMD=$$simd $(BUILD)/test_$$test || failed="$$failed $$test/$$simd"; done; done; \
 		[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 test-blackbox: all $(FAULTY_PROGRAMS)

@@ -25,7 +25,7 @@ static void solve(subspace *out, const array_model *model, const subspace_input 
     }
 }
 
-static void find(const array_model *model, const staged_frame *frame, const subspace *signal,
+static void find(const array_model *model, const staged_frame *frame, subspace *signal,
                  const float *spectrum, grid_minimum *minima, float *scratch, batch_findings out) {
     int counter;
     scanned_grid scanned =

@@ -2,7 +2,7 @@
 #ifndef DSP_MUSIC_SOURCES_H
 #define DSP_MUSIC_SOURCES_H
 
-#include "dsp/music/report.h"
+#include "dsp/music/fit.h"
 #include "dsp/music/search.h"
 
 typedef struct {
@@ -53,61 +53,26 @@ TEAM void sources_measure(const source_list *self, int count) {
     crew_sync();
 }
 
-/* How closely a peak must fit where it is so weak that the array's own faults may have made its
- * eigenvalue, as uneven floors do. */
-TEAM float misfit_beyond_chance(const null_spectrum *spectrum, const candidate *found) {
-    const subspace *signal = spectrum->signal;
-
-    if (found->faintness < 0.01F) {
-        return 1;
-    }
-    /* Some direction fits a spurious vector this well in about one frame of 250. */
-    float freedom = (float)(signal->live - signal->count) -
-                    (has_second_tangent(&spectrum->model->scan) ? 0.9F : 0.5F);
-    return exp2f(-8 / freedom);
-}
-
-/* Whether noise alone accounts for what is left of a null. */
-TEAM bool fits_within_noise(const null_spectrum *spectrum, const candidate *found, float null) {
-    float noises = (float)(spectrum->signal->live - spectrum->signal->count);
-    return null <= (2 * noises + 6) * found->wander / spectrum->model->precision_gain + 1e-9F;
-}
-
 /* Smoothing and forward-backward averaging turn gain and phase errors into sources, some 25 dB
- * under the true ones. Returns the faintness above which a peak may be such a spur. */
-TEAM float faintness_of_spurs(const source_list *self, int count) {
+ * under the true ones. Where the measured peaks show such errors, this returns a count without
+ * those. */
+TEAM int count_without_spurs(const source_list *self, int measured) {
     const null_spectrum *spectrum = &self->list.spectrum;
-    /* With one noise vector left, every null is perfect and shows nothing. */
-    float misses = count < spectrum->signal->count || count == spectrum->signal->live - 1 ? 1 : 0;
-    FOR_EACH (rank, model_combines(spectrum->model) ? count : 0) {
-        const candidate *found = &self->candidates[rank];
-        misses += !fits_within_noise(spectrum, found, self->list.peaks[found->peak].deepest.value);
-    }
-    return model_combines(spectrum->model) && team_sum(misses) > 0 ? spectrum->signal->noise / 0.01F
-                                                                   : INFINITY;
-}
-
-/* Misfits are given as a share of that of a direction taken at random. `best` is the first peak's.
- */
-TEAM bool fits_as_a_source(const null_spectrum *spectrum, const candidate *found, float null,
-                           float misfit, int kept, float best) {
     const subspace *signal = spectrum->signal;
-    float signals = (float)(signal->count - kept);
-    float noises = (float)(signal->live - signal->count);
-    float clear_of_chance = 1 - 4 * sqrtf(signals / (noises * (signals + noises + 1)));
-
-    /* The best peak is a source even on a badly calibrated array, unless it may be the sidelobe of
-     * one beyond the scan. The others share its calibration. */
-    float by_calibration =
-        spectrum->model->scan.partial ? 0.35F : clamp(clear_of_chance, 0.5F, 0.8F);
-    if (kept > 0) {
-        by_calibration =
-            clamp(5 * best, at_most(misfit_beyond_chance(spectrum, found), 0.15F), 0.5F);
+    if (!model_combines(spectrum->model) || spectrum->model->fixed_count > 0) {
+        return signal->count;
     }
-    /* A faint source fits loosely, from noise that is known or from a noise field that is not. */
-    bool by_noise = fits_within_noise(spectrum, found, null) && misfit <= 0.35F;
-    return by_noise ||
-           misfit <= at_least(at_most(2 * found->faintness, clear_of_chance), by_calibration);
+    /* With one noise vector left, or two that forward-backward makes real, nulls show nothing. */
+    bool blind = signal->live - measured <= 1 + spectrum->model->forward_backward;
+    float misses = measured < signal->count || blind ? 1 : 0;
+    float strong = 0;
+    FOR_EACH (k, signal->count) {
+        const candidate *found = &self->candidates[k];
+        misses += k < measured &&
+                  !fits_within_noise(spectrum, found, self->list.peaks[found->peak].deepest.value);
+        strong += signal->values[k] > 0.015F;
+    }
+    return team_sum(misses) > 0 ? (int)team_sum(strong) : signal->count;
 }
 
 /* Moves the candidates that fit well enough to the front, and returns how many they are. */
@@ -116,15 +81,14 @@ TEAM int sources_select(const source_list *self, int count) {
     int capacity = self->list.spectrum.model->capacity;
     int kept = 0;
     float best = 0;
-    float spurious = faintness_of_spurs(self, count);
+
     FOR_ROLLED (rank, count) {
         const candidate *found = &self->candidates[rank];
         const peak *fitted = &self->list.peaks[found->peak];
         float misfit =
             fitted->misfit * (float)(signal->live - kept) / (float)(signal->live - signal->count);
         best = kept == 0 ? misfit : best;
-        if (found->faintness > spurious ||
-            !fits_as_a_source(&self->list.spectrum, found, fitted->deepest.value, misfit, kept,
+        if (!fits_as_a_source(&self->list.spectrum, found, fitted->deepest.value, misfit, kept,
                               best)) {
             continue;
         }
@@ -191,15 +155,29 @@ TEAM void sources_weigh(const source_list *self, int count) {
 
 /* All that follows the scan, for the whole crew. Only the first team's leader gets the summary. */
 TEAM frame_summary find_sources(const array_model *model, const staged_frame *frame,
-                                const subspace *signal, const scanned_grid *scanned, float *scratch,
+                                subspace *signal, const scanned_grid *scanned, float *scratch,
                                 batch_findings out) {
-    source_list self = sources_in(model, signal, frame->aperture, scratch);
-    frame_summary summary = {0, 0};
-    if (signal->count > 0) {
-        peaks_search(&self.list, scanned, self.round, self.refinements);
+    source_list self;
+    int count = 0;
+    /* The same grid minima serve a second search, with fewer vectors. */
+    FOR_ROLLED (pass, 2) {
+        self = sources_in(model, signal, frame->aperture, scratch);
+        if (signal->count > 0) {
+            peaks_search(&self.list, scanned, self.round, self.refinements);
+        }
+        count = min_int(signal->count, self.list.count);
+        sources_measure(&self, count);
+        int fewer = count_without_spurs(&self, count);
+        if (pass > 0 || fewer == signal->count) {
+            break;
+        }
+        crew_sync();
+        if (crew_team() == 0 && team_leads()) {
+            signal->count = fewer;
+        }
+        crew_sync();
     }
-    int count = min_int(signal->count, self.list.count);
-    sources_measure(&self, count);
+    frame_summary summary = {0, 0};
     if (crew_team() == 0) {
         count = model->fixed_count > 0 ? count : sources_select(&self, count);
         sources_weigh(&self, count);
