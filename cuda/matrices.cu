@@ -1,8 +1,8 @@
-/* From each segment's covariance to the matrix that is solved, an entry to a thread. */
+/* From each segment's covariance to the matrix that is solved. */
 #include "cuda/stages.h"
 #include "dsp/music/matrix.h"
 
-enum { MATRIX_THREADS = 128 };
+enum { MATRIX_THREADS = 128, RUN_ENTRIES = 4 };
 
 static __device__ size_t thread_index(void) {
     return (size_t)blockIdx.x * MATRIX_THREADS + threadIdx.x;
@@ -45,13 +45,24 @@ static __global__ void average_kernel(const __grid_constant__ device_batch work,
     kept[1] = running[1];
 }
 
-static __global__ void combine_kernel(const __grid_constant__ device_batch work) {
+/* A thread takes a short run of a diagonal, and its neighbours take the diagonals beside it. */
+static __global__ void smooth_kernel(const __grid_constant__ device_batch work, int runs) {
+    int size = work.model.size;
+    size_t frame = thread_index() / (runs * size);
+    int first = thread_index() / size % runs * RUN_ENTRIES;
+    if (frame < (size_t)work.batch.frame_count) {
+        matrix_smooth_run(&work.model, input_of_frame(&work, frame).covariance, first,
+                          first + thread_index() % size, RUN_ENTRIES,
+                          work.matrices + frame * size * size);
+    }
+}
+
+static __global__ void fold_kernel(const __grid_constant__ device_batch work) {
     int size = work.model.size;
     size_t frame = thread_index() / (size * size);
-    int entry = thread_index() % (size * size);
     if (frame < (size_t)work.batch.frame_count) {
-        work.matrices[thread_index()] = matrix_combined(
-            &work.model, input_of_frame(&work, frame).covariance, entry / size, entry % size);
+        matrix_fold(&work.model, work.matrices + frame * size * size, thread_index() / size % size,
+                    thread_index() % size);
     }
 }
 
@@ -67,9 +78,14 @@ void launch_matrices(const device_batch *work) {
         average_kernel<<<blocks_for(all_bins, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
             *work, all_bins);
     }
+    size_t rows = frames * work->model.size;
     if (work->matrices != work->covariances) {
-        size_t combined = frames * work->model.size * work->model.size;
-        combine_kernel<<<blocks_for(combined, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
-            *work);
+        int runs = blocks_for(work->model.size, RUN_ENTRIES);
+        smooth_kernel<<<blocks_for(rows * runs, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
+            *work, runs);
+    }
+    if (work->model.forward_backward) {
+        fold_kernel<<<blocks_for(rows * work->model.size, MATRIX_THREADS), MATRIX_THREADS, 0,
+                      work->stream>>>(*work);
     }
 }

@@ -3,6 +3,7 @@
 #include "dsp/portable.h"
 
 #include <lapacke.h>
+#include <string.h>
 
 static const double AXES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
@@ -94,23 +95,27 @@ array_shape shape_of(const array_settings *settings) {
 
 bool shape_pair_opposites(const array_shape *self, const array_settings *settings, int *opposite) {
     double tolerance_m = flat_extent_m(self, settings) / 4;
+    memset(opposite, -1, sizeof *opposite * self->size);
     for (uint32_t i = 0; i < self->size; i++) {
         const double *p = shape_position(settings, i);
-        double nearest = INFINITY;
-        for (uint32_t k = 0; k < self->size; k++) {
+        double nearest = opposite[i] < 0 ? INFINITY : 0;
+        int partner = opposite[i];
+        for (uint32_t k = i; k < self->size; k++) {
             const double *q = shape_position(settings, k);
             double apart2 = 0;
             for (int axis = 0; axis < 3; axis++) {
                 apart2 += pow(p[axis] + q[axis] - 2 * self->centre_m[axis], 2);
             }
-            if (apart2 < nearest) {
+            if (apart2 < nearest && opposite[k] < 0) {
                 nearest = apart2;
-                opposite[i] = (int)k;
+                partner = (int)k;
             }
         }
         if (!(sqrt(nearest) <= tolerance_m)) {
             return false;
         }
+        opposite[i] = partner;
+        opposite[partner] = (int)i;
     }
     return true;
 }

@@ -120,6 +120,17 @@ static void sum_segments(backend *self, int elements, const subspace_input *in, 
     }
 }
 
+static void combine(const array_model *model, const complex32 *covariance, complex32 *matrix) {
+    for (int diagonal = 0; diagonal < model->size; diagonal++) {
+        matrix_smooth_run(model, covariance, 0, diagonal, model->size, matrix);
+    }
+    for (int i = 0; model->forward_backward && i < model->size; i++) {
+        for (int k = 0; k < model->size; k++) {
+            matrix_fold(model, matrix, i, k);
+        }
+    }
+}
+
 static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
                                      const array_model *model, int index) {
     const staged_frame *frame = &batch->frames[index];
@@ -142,12 +153,7 @@ static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
     in.matrix = in.covariance;
     if (model_combines(model)) {
         complex32 *combined = self->buffers[COMBINED].data;
-        for (int i = 0; i < model->size; i++) {
-            for (int k = i; k < model->size; k++) {
-                combined[i * model->size + k] = matrix_combined(model, in.covariance, i, k);
-                combined[k * model->size + i] = complex_conjugate(combined[i * model->size + k]);
-            }
-        }
+        combine(model, in.covariance, combined);
         in.matrix = combined;
     }
     return in;

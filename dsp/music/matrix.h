@@ -1,4 +1,4 @@
-/* From a frame's covariance to the matrix that is solved, an entry at a time. Matrices are whole
+/* From a frame's covariance to the matrix that is solved. Matrices are whole
  * and row by row, with R[i][k] = sum of x_i conj(x_k). */
 #ifndef DSP_MUSIC_MATRIX_H
 #define DSP_MUSIC_MATRIX_H
@@ -13,33 +13,51 @@ PORTABLE complex32 matrix_average(const staged_frame *frame, complex32 entry, do
     return complex_of((float)running[0], (float)running[1]);
 }
 
-PORTABLE complex32 matrix_smoothed(const array_model *model, const complex32 *covariance, int i,
-                                   int k) {
-    const complex32 *first =
-        covariance + (size_t)model->subarray[i] * model->elements + model->subarray[k];
-    double re = 0;
-    double im = 0;
+/* Adds `sign` times the entry's values in one column of subarray shifts. */
+PORTABLE void add_shifts(const array_model *model, const complex32 *entry, int column, double sign,
+                         double sum[2]) {
     for (int row = 0; row < model->row_shifts; row++) {
-        for (int column = 0; column < model->column_shifts; column++) {
-            size_t shift = (size_t)row * model->columns + column;
-            complex32 entry = first[shift * (model->elements + 1)];
-            re += entry.re;
-            im += entry.im;
-        }
+        complex32 value = entry[((size_t)row * model->columns + column) * (model->elements + 1)];
+        sum[0] += sign * value.re;
+        sum[1] += sign * value.im;
     }
-    return complex_scaled(complex_of((float)re, (float)im),
-                          1 / (float)(model->row_shifts * model->column_shifts));
 }
 
-/* One entry after spatial smoothing and forward-backward averaging. */
-PORTABLE complex32 matrix_combined(const array_model *model, const complex32 *covariance, int i,
-                                   int k) {
-    complex32 forward = matrix_smoothed(model, covariance, i, k);
-    if (!model->forward_backward) {
-        return forward;
+/* Smooths up to `count` entries along a diagonal from (i, k), and writes their mirror images too.
+ * Neighbours on a diagonal share all their shifts but the first and the last. */
+PORTABLE void matrix_smooth_run(const array_model *model, const complex32 *covariance, int i, int k,
+                                int count, complex32 *smoothed) {
+    double share = 1.0 / (model->row_shifts * model->column_shifts);
+    double sum[2] = {0, 0};
+    const int *places = model->subarray;
+    for (int step = 0; step < count && k < model->size; step++, i++, k++) {
+        const complex32 *entry = covariance + (size_t)places[i] * model->elements + places[k];
+        int first = 0;
+        if (step > 0 && places[i] == places[i - 1] + 1 && places[k] == places[k - 1] + 1) {
+            add_shifts(model, entry - (model->elements + 1), 0, -1, sum);
+            first = model->column_shifts - 1;
+        } else {
+            sum[0] = sum[1] = 0;
+        }
+        for (int column = first; column < model->column_shifts; column++) {
+            add_shifts(model, entry, column, 1, sum);
+        }
+        complex32 mean = complex_of((float)(sum[0] * share), (float)(sum[1] * share));
+        smoothed[k * model->size + i] = complex_conjugate(mean);
+        smoothed[i * model->size + k] = mean;
     }
-    complex32 backward = matrix_smoothed(model, covariance, model->opposite[i], model->opposite[k]);
-    return complex_of((forward.re + backward.re) / 2, (forward.im - backward.im) / 2);
+}
+
+/* Forward-backward averaging of an entry and its opposite. Of the two, the first does the work. */
+PORTABLE void matrix_fold(const array_model *model, complex32 *matrix, int i, int k) {
+    complex32 *forward = matrix + i * model->size + k;
+    complex32 *backward = matrix + model->opposite[i] * model->size + model->opposite[k];
+    if (forward <= backward) {
+        complex32 mean =
+            complex_of((forward->re + backward->re) / 2, (forward->im - backward->im) / 2);
+        *backward = complex_conjugate(mean);
+        *forward = mean;
+    }
 }
 
 /* A channel this far under half of the channels is dead. */
