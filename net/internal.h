@@ -36,7 +36,8 @@ struct net_socket {
     void *prefixes; /* that an XPUB's peers subscribe to, as a tree for tsearch */
 
     void *monitor;
-    int64_t lost_at_ns; /* 0 while connected or reconnecting */
+    int64_t lost_at_ns;    /* 0 while connected or reconnecting */
+    int64_t sender_due_ns; /* until when a new sender is taken for the one that left */
     atomic_bool abandoned;
 
     char endpoint[];

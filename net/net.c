@@ -9,14 +9,27 @@
 #include <string.h>
 
 enum { WATCH_PERIOD_MS = 100, CORES_PER_IO_THREAD = 4, MAX_IO_THREADS = 5 };
+enum { QUICK_RETURN_MS = 1000 };
 
 static const int WATCHED_EVENTS = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED |
                                   ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
-                                  ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+                                  ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
 
 void net_tell(const net_socket *socket, const char *what) {
     if (socket->owner->notice)
         socket->owner->notice(socket->endpoint, what);
+}
+
+/* ZeroMQ reports a sender that it cut off just like one that left. Only the former is back soon. */
+static void note_sender(net_socket *socket, uint16_t event) {
+    if (event == ZMQ_EVENT_DISCONNECTED) {
+        socket->sender_due_ns = monotonic_ns() + QUICK_RETURN_MS * 1000000L;
+        net_tell(socket, "a sender left");
+    } else if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED && monotonic_ns() < socket->sender_due_ns) {
+        socket->sender_due_ns = 0;
+        net_tell(socket, "a sender is back at once; if it misses answers, it may have sent a part "
+                         "above max_message_bytes");
+    }
 }
 
 static void note_event(net_socket *socket, uint16_t event) {
@@ -24,8 +37,8 @@ static void note_event(net_socket *socket, uint16_t event) {
         net_tell(socket, "a handshake failed: both sides must agree on CURVE and its keys");
     else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH && !socket->bind)
         net_tell(socket, "the peer does not accept this side's public key");
-    else if (event == ZMQ_EVENT_DISCONNECTED && socket->limits.max_part_bytes > 0)
-        net_tell(socket, "a sender left, or was cut off for a part above max_message_bytes");
+    else if (socket->limits.max_part_bytes > 0)
+        note_sender(socket, event);
 
     if (!socket->bind)
         socket->lost_at_ns = event == ZMQ_EVENT_DISCONNECTED ? monotonic_ns() : 0;

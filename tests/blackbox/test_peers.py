@@ -1,6 +1,7 @@
 """Peers come and go in any order, and no bind harms what is there already."""
 
 import socket
+import time
 
 import pytest
 import zmq
@@ -30,6 +31,14 @@ def test_a_daemon_restarts_over_the_sockets_of_a_killed_one(start):
     assert finds(successor.ask(GOOD), 20)
 
 
+def test_a_sender_that_leaves_is_not_blamed(start):
+    daemon = start(ula())
+    daemon.ask(GOOD)
+    daemon.sender.close()
+    eventually(lambda: daemon.log().endswith(": a sender left\n"))
+    assert daemon.stop() == 0 and "max_message_bytes" not in daemon.log()
+
+
 @pytest.mark.parametrize("ours, theirs", [("bind", "connect"), ("connect", "bind")])
 def test_an_oversized_part_costs_only_its_connection(start, peers, ours, theirs):
     endpoint = free_endpoint()
@@ -39,7 +48,14 @@ def test_an_oversized_part_costs_only_its_connection(start, peers, ours, theirs)
     sender.send(GOOD)
     sender.send(bytes(100_001))
     assert finds(daemon.answers(1)[0], 20)
-    eventually(lambda: "max_message_bytes" in daemon.log() and cut_off.poll(0))
+    eventually(lambda: cut_off.poll(0))
+
+    def is_named():
+        sender.send(bytes(100_001))
+        time.sleep(0.5)
+        return "max_message_bytes" in daemon.log()
+
+    eventually(is_named)
 
     def gets_through():
         sender.send(GOOD)
