@@ -78,9 +78,9 @@ static int by_name(const void *a, const void *b) {
     return strcmp((*(const config_array *const *)a)->name, (*(const config_array *const *)b)->name);
 }
 
-static bool check_unique(config_reader *reader, const char *key, array_order *order) {
+static bool sort_unique(config_reader *reader, const config_array **sorted, const char *key,
+                        array_order *order) {
     const doa_config *config = reader->config;
-    const config_array *sorted[MAX_ARRAYS];
     for (size_t i = 0; i < config->array_count; i++)
         sorted[i] = &config->arrays[i];
     qsort(sorted, config->array_count, sizeof(const config_array *), order);
@@ -96,6 +96,17 @@ static bool check_unique(config_reader *reader, const char *key, array_order *or
 }
 
 bool finish_arrays(config_reader *reader, const cJSON *json, void *owner) {
-    (void)json, (void)owner;
-    return check_unique(reader, "id", by_id) && check_unique(reader, "name", by_name);
+    (void)json;
+    doa_config *config = owner;
+    const config_array **sorted = config->arrays_by_name =
+        reader_allocate(reader, config->array_count, sizeof(const config_array *));
+    return sorted && sort_unique(reader, sorted, "id", by_id) &&
+           sort_unique(reader, sorted, "name", by_name);
+}
+
+const config_array *config_find_array(const doa_config *self, const char *name) {
+    const config_array *wanted = &(config_array){.name = name};
+    const config_array **found = bsearch(&wanted, self->arrays_by_name, self->array_count,
+                                         sizeof(const config_array *), by_name);
+    return found ? *found : NULL;
 }

@@ -84,10 +84,3 @@ void config_destroy(doa_config *self) {
         reader_free_all(self->memory);
     free(self);
 }
-
-const config_array *config_find_array(const doa_config *self, const char *name) {
-    for (size_t i = 0; i < self->array_count; i++)
-        if (strcmp(self->arrays[i].name, name) == 0)
-            return &self->arrays[i];
-    return NULL;
-}

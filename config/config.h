@@ -97,6 +97,7 @@ typedef struct {
 
     size_t array_count;
     config_array *arrays;
+    const config_array **arrays_by_name;
 
     struct config_block *memory;
 } doa_config;
@@ -111,5 +112,7 @@ void config_destroy(doa_config *self);
 
 /* NULL where no array has this name. */
 const config_array *config_find_array(const doa_config *self, const char *name);
+/* Whether this is a CURVE key in Z85. */
+bool config_is_key(const char *text);
 
 #endif

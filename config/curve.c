@@ -4,16 +4,14 @@
 #include <string.h>
 #include <zmq.h>
 
-static bool is_key(const char *text) {
-    uint8_t bytes[32];
-    if (strlen(text) != CURVE_KEY_LENGTH)
-        return false;
-    return zmq_z85_decode(bytes, text);
+bool config_is_key(const char *text) {
+    uint8_t bytes[CURVE_KEY_LENGTH * 4 / 5];
+    return strlen(text) == CURVE_KEY_LENGTH && zmq_z85_decode(bytes, text) != NULL;
 }
 
 bool finish_peer_key(config_reader *reader, const cJSON *json, void *owner) {
     (void)owner;
-    return is_key(json->valuestring) ||
+    return config_is_key(json->valuestring) ||
            reader_fail(reader, NULL,
                        "must be a public key of %d Z85 characters, as from doactl keygen",
                        CURVE_KEY_LENGTH);
@@ -22,7 +20,7 @@ bool finish_peer_key(config_reader *reader, const cJSON *json, void *owner) {
 bool finish_secret_key_file(config_reader *reader, const cJSON *json, void *owner) {
     /* A relative path can be valid Z85 too, but seldom has the signs that nearly every key has. */
     const char *path = json->valuestring;
-    if (path[0] != '/' && is_key(path) && strpbrk(path, ":+=^!*?&<>()[]{}@%$#"))
+    if (path[0] != '/' && config_is_key(path) && strpbrk(path, ":+=^!*?&<>()[]{}@%$#"))
         return reader_fail(reader, NULL, "must be the path of a file, not the key itself");
     config_curve *curve = &((config_socket *)owner)->curve;
     curve->secret_key_file = reader_absolute_path(reader, path);

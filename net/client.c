@@ -38,7 +38,7 @@ static bool find_daemon_key(const config_socket *daemon_side, net_client_keys ke
                          daemon_side->endpoint);
     if (!keys.daemon_key)
         return key_pair_load(daemon_side->curve.secret_key_file, daemon, error);
-    if (!key_is_valid(keys.daemon_key))
+    if (!config_is_key(keys.daemon_key))
         return error_set(error, ERROR_BAD_CONFIG, "the daemon's key must be %d characters of Z85",
                          CURVE_KEY_LENGTH);
     memcpy(daemon->public_key.text, keys.daemon_key, sizeof daemon->public_key.text);

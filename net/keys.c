@@ -5,11 +5,6 @@
 #include <unistd.h>
 #include <zmq.h>
 
-bool key_is_valid(const char *text) {
-    uint8_t bytes[CURVE_KEY_LENGTH * 4 / 5];
-    return strlen(text) == CURVE_KEY_LENGTH && zmq_z85_decode(bytes, text) != NULL;
-}
-
 static bool read_line(const char *path, char *line, size_t capacity) {
     /* A FIFO at this path must not hang the caller. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -28,7 +23,7 @@ bool key_pair_load(const char *path, key_pair *keys, doa_error *error) {
     char line[CURVE_KEY_LENGTH + 2];
     if (!read_line(path, line, sizeof line))
         return error_set(error, ERROR_BAD_FILE, "cannot read the secret key file %s: %m", path);
-    if (!key_is_valid(line) || zmq_curve_public(keys->public_key.text, line) != 0)
+    if (!config_is_key(line) || zmq_curve_public(keys->public_key.text, line) != 0)
         return error_set(error, ERROR_BAD_FILE,
                          "the secret key file %s must hold %d characters of Z85, as `doactl "
                          "keygen` writes them",

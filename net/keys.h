@@ -14,6 +14,5 @@ typedef struct {
 
 /* Reads a file that holds one secret key. No message shows what the file holds. */
 bool key_pair_load(const char *path, key_pair *keys, doa_error *error);
-bool key_is_valid(const char *text);
 
 #endif
