@@ -112,6 +112,8 @@ void config_destroy(doa_config *self);
 
 /* NULL where no array has this name. */
 const config_array *config_find_array(const doa_config *self, const char *name);
+/* False for a bind beyond this machine that has neither `curve` nor `insecure`. */
+bool config_may_open(const config_socket *socket);
 /* Whether this is a CURVE key in Z85. */
 bool config_is_key(const char *text);
 

@@ -54,6 +54,19 @@ static bool parse_host_port(const char *text, host_port *self) {
     return true;
 }
 
+static bool is_local(const char *endpoint) {
+    host_port place;
+    if (strncmp(endpoint, TCP, strlen(TCP)) != 0)
+        return strncmp(endpoint, IPC, strlen(IPC)) == 0;
+    return parse_host_port(endpoint + strlen(TCP), &place) &&
+           (place.loopback || strcmp(place.host, "lo") == 0);
+}
+
+bool config_may_open(const config_socket *socket) {
+    return !socket->bind || socket->curve.secret_key_file || socket->insecure ||
+           is_local(socket->endpoint);
+}
+
 static bool fail_open_port(config_reader *reader, const char *key, const char *remedy) {
     return reader_fail(reader, key, "is open to other machines; bind 127.0.0.1, or add %s", remedy);
 }
@@ -64,8 +77,7 @@ static bool finish_tcp(config_reader *reader, config_socket *socket, const char 
         return reader_fail(reader, key, "must be tcp://HOST:PORT, with a port from 1 to 65535");
     if (!socket->bind && strchr(place.host, '*'))
         return reader_fail(reader, key, "must name a host; * is for bind");
-    bool local = place.loopback || strcmp(place.host, "lo") == 0;
-    if (socket->bind && !local && !socket->curve.secret_key_file && !socket->insecure)
+    if (!config_may_open(socket))
         return fail_open_port(reader, key, "\"curve\" or \"insecure\": true");
     socket->endpoint = reader_format(reader, "%s%s:%u", TCP, place.host, place.port);
     return socket->endpoint;

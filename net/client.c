@@ -48,9 +48,12 @@ static bool find_daemon_key(const config_socket *daemon_side, net_client_keys ke
 net_socket *net_open_client(net *owner, const config_socket *daemon_side, net_client_keys keys,
                             net_limits limits, doa_error *error) {
     char endpoint[PATH_MAX];
-    config_socket settings = {.endpoint = peer_endpoint(daemon_side->endpoint, endpoint),
+    config_socket settings = {.endpoint = daemon_side->endpoint,
                               .bind = !daemon_side->bind,
-                              .type = PEER_TYPES[daemon_side->type]};
+                              .type = PEER_TYPES[daemon_side->type],
+                              .insecure = daemon_side->insecure};
+    if (!settings.bind)
+        settings.endpoint = peer_endpoint(settings.endpoint, endpoint);
     key_pair daemon;
     const char *daemon_key = daemon.public_key.text;
     if (daemon_side->curve.secret_key_file) {
@@ -58,5 +61,11 @@ net_socket *net_open_client(net *owner, const config_socket *daemon_side, net_cl
             return NULL;
         settings.curve = (config_curve){keys.secret_key_file, 1, &daemon_key};
     }
-    return net_open(owner, &settings, limits, error);
+    if (config_may_open(&settings))
+        return net_open(owner, &settings, limits, error);
+    error_set(error, ERROR_BAD_CONFIG,
+              "the daemon connects, so this side would bind %s, which is open to other machines; "
+              "give that socket \"curve\" or \"insecure\": true in the config",
+              settings.endpoint);
+    return NULL;
 }

@@ -37,7 +37,8 @@ void net_destroy(net *self);
  * no file. The socket keeps no pointer into `settings`. */
 net_socket *net_open(net *owner, const config_socket *settings, net_limits limits,
                      doa_error *error);
-/* Opens the other side: it connects where the daemon binds, pushes where the daemon pulls. */
+/* Opens the other side: it connects where the daemon binds, pushes where the daemon pulls.
+ * Its own binds are held to the config's rule on open ports. */
 net_socket *net_open_client(net *owner, const config_socket *daemon_side, net_client_keys keys,
                             net_limits limits, doa_error *error);
 /* Returns at once. What is still queued has `linger_ms` to leave. Takes NULL. */

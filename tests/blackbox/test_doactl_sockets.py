@@ -145,3 +145,17 @@ def test_only_a_listed_key_gets_its_frames_in(start, tmp_path, recording, side):
     keys = "--key", tmp_path / "friend", f"--daemon-key={public['daemon']}"
     output_of("send", daemon.config, *keys, recording)
     assert has_the_recording(daemon.answers(3)) and daemon.status()["frames_received"] == 3
+
+
+@pytest.mark.parametrize("command", [["sim", "--source", 20], ["listen"], ["status"]])
+def test_an_open_port_has_to_be_asked_for(tmp_path, command):
+    """No interface has the name, so even a bind that is allowed opens nothing."""
+
+    def attempt(*arguments, **keys):
+        ends = [[{"connect": f"tcp://no-such-nic:{port}", **keys}] for port in (5555, 5556)]
+        config = write_config(tmp_path / "doad.json", ula(), inputs=ends[0], outputs=ends[1])
+        return run("doactl", *command, "-c", config, *arguments)
+
+    for refused in attempt(), attempt("--endpoint", "tcp://nor-this-nic:5557"):
+        assert refused.returncode == 2 and '"insecure": true' in refused.stderr
+    assert "cannot bind tcp://no-such-nic" in attempt(insecure=True).stderr
