@@ -87,7 +87,8 @@ static bool wait_and_send(outputs *self, output *to, const letter *message) {
     to->waiting_since_ns = NEVER;
     to->given_up = !sent;
     if (!sent)
-        log_line(LOG_ERR, "gave up on the reader of %s", net_endpoint(to->socket));
+        log_line(LOG_ERR, "gave up on the reader of %s, and dropped its answers",
+                 net_endpoint(to->socket));
     return sent;
 }
 

@@ -20,6 +20,7 @@ enum { STOP_GRACE_MS = 500 };
 typedef struct {
     const char *config_path;
     setup running, next; /* the second only while a reload waits for the run to end */
+    bool reload_awaited; /* by systemd */
     tally counts;
     sockets *wires;
     intake *source;
@@ -108,14 +109,33 @@ static void refuse_reload(service *self, const doa_error *error) {
     self->watch.current.failed_reloads++;
 }
 
+static void notify_ready(service *self) {
+    if (self->reload_awaited && !is_stopping(self))
+        sd_notify(false, "READY=1");
+    self->reload_awaited = false;
+}
+
+/* `systemctl reload` waits for READY, and a reader may stay away for ever. */
+static void excuse_held_reload(service *self) {
+    const char *output = self->watch.current.held_back_by;
+    if (!self->reload_awaited || !output)
+        return;
+    log_line(LOG_WARNING,
+             "the reload waits until the reader of %s takes its answers, or for %d s if it removes "
+             "that output",
+             output, PUSH_PATIENCE_MS / 1000);
+    notify_ready(self);
+}
+
 static void begin_reload(service *self) {
     sd_notify(false, "RELOADING=1");
+    self->reload_awaited = true;
     setup fresh;
     doa_error error;
     if (!setup_load(&fresh, self->config_path, &error)) {
         refuse_reload(self, &error);
         if (!self->next.config)
-            sd_notify(false, "READY=1");
+            notify_ready(self);
         return;
     }
     setup_clear(&self->next);
@@ -161,8 +181,7 @@ static bool begin_next_run(service *self, doa_error *error) {
         return false;
     /* Only now, since taking an engine down is slow and frames are waiting. */
     setup_clear(&self->next);
-    if (!is_stopping(self))
-        sd_notify(false, "READY=1");
+    notify_ready(self);
     return true;
 }
 
@@ -175,6 +194,7 @@ static const char *state_name(const service *self) {
 static bool serve(service *self, doa_error *error) {
     for (;;) {
         int timeout_ms = monitor_update(&self->watch, &self->running, state_name(self));
+        excuse_held_reload(self);
         http_serve(&self->pages, &self->watch.current, self->onlookers.viewers);
         audience_update(&self->onlookers, self->running.solver);
         unsigned events =

@@ -107,11 +107,16 @@ static void close_socket(const open_socket *entry, int push_linger_ms) {
 
 static void close_unwanted(sockets *self) {
     size_t kept = 0;
-    for (size_t i = 0; i < self->open_count; i++)
-        if (self->open[i].wanted)
-            self->open[kept++] = self->open[i];
-        else
-            close_socket(&self->open[i], PUSH_PATIENCE_MS);
+    for (const open_socket *entry = self->open; entry < self->open + self->open_count; entry++) {
+        if (entry->wanted) {
+            self->open[kept++] = *entry;
+            continue;
+        }
+        if (entry->type == SOCKET_PUSH)
+            log_line(LOG_NOTICE, "closing %s: answers still queued for it in %d s are lost",
+                     net_endpoint(entry->socket), PUSH_PATIENCE_MS / 1000);
+        close_socket(entry, PUSH_PATIENCE_MS);
+    }
     self->open_count = kept;
 }
 

@@ -198,7 +198,7 @@ class Daemon:
         self.await_notice("RELOADING=1")
 
     def reload(self, *arrays, **changes):
-        """Returns once the daemon has taken the changed config, or refused it."""
+        """Returns once the daemon has taken the changed config, refused it, or put it off."""
         self.begin_reload(*arrays, **changes)
         self.await_notice("READY=1")
 

@@ -70,9 +70,10 @@ def test_a_reload_adds_a_key_quietly_and_a_removed_key_is_cut_off(start, peers, 
     first = peers.open(zmq.PUSH, connect=endpoint, **client(FRIEND))
     cut_off = first.get_monitor_socket(zmq.EVENT_DISCONNECTED)
     first.send(frame(SAMPLES, 1))
+    assert daemon.answers(1)[0]["sequence"] == 1
     daemon.reload(inputs=[{"bind": endpoint, "curve": curve(FRIEND, STRANGER)}])
     peers.open(zmq.PUSH, connect=endpoint, **client(STRANGER)).send(frame(SAMPLES, 2))
-    assert sorted(a["sequence"] for a in daemon.answers(2)) == [1, 2] and not cut_off.poll(0)
+    assert daemon.answers(1)[0]["sequence"] == 2 and not cut_off.poll(0)
     daemon.reload(inputs=[{"bind": endpoint, "curve": curve(STRANGER)}])
     await_refusal(daemon, FRIEND)
 

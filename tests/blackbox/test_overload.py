@@ -112,7 +112,7 @@ def test_a_reader_that_is_gone_for_good_is_given_up(start):
     removed.reload(outputs=[{"bind": free_endpoint()}])
 
     status = removed.await_status(healthy=True, frames_received=200, frames_in_flight=0)
-    assert status["frames_dropped"] > 0
+    assert status["frames_dropped"] > 0 and "dropped its answers" in removed.log()
     for daemon in blocked, queued:
         assert daemon.process.wait(PATIENCE_S) == 1 and "answers were lost" in daemon.log()
     assert "200 frames: 0 answered, 0 rejected, 200 dropped" in blocked.log()

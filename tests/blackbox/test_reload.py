@@ -72,13 +72,13 @@ def test_what_waits_at_a_removed_input_is_still_answered(start):
     eventually(lambda: daemon.status()["reloads"] == 1)
 
 
-def test_a_second_reload_replaces_one_that_waits_for_a_reader(start):
+def test_a_reload_that_waits_for_a_reader_says_so_and_can_be_replaced(start):
     daemon = start(ula(name="first"))
     daemon.sender.send(frame(SAMPLES))
     daemon.await_status(healthy=False)
-    daemon.begin_reload(ula(name="second"))
-    daemon.begin_reload(ula(name="third"))
-    daemon.await_status(state="reloading")
+    daemon.reload(ula(name="second"))
+    daemon.reload(ula(name="third"))
+    assert daemon.status()["state"] == "reloading" and "the reload waits" in daemon.log()
     assert daemon.answers(1)[0]["array"] == "first"
-    daemon.await_notice("READY=1")
+    daemon.await_status(state="serving", reloads=1, frames_dropped=0)
     assert daemon.ask(frame(SAMPLES))["array"] == "third"

@@ -142,6 +142,21 @@ def test_a_good_reload_takes_effect_and_a_bad_one_fails(machine, peers):
     assert "arrays[0].sources" in errors and "reloaded" not in errors
 
 
+def test_a_reload_returns_while_a_reader_holds_the_daemon_back(machine, peers):
+    machine.run("systemctl", "start", "doad")
+    peers.open(zmq.PUSH, connect=machine.endpoint("in")).send(GOOD)
+    eventually(lambda: "held back" in machine.show("StatusText"))
+    machine.configure(ula(name="new"))
+    machine.run("systemctl", "reload", "doad")
+    eventually(lambda: "the reload waits" in machine.journal())
+    eventually(lambda: machine.show("SubState") == "running")
+    with peers.open(zmq.PULL, connect=machine.endpoint("out")) as reader:
+        assert next_answer(reader)["array"] == "array0"
+        eventually(lambda: "reloaded" in machine.journal())
+        peers.open(zmq.PUSH, connect=machine.endpoint("in")).send(GOOD)
+        assert next_answer(reader)["array"] == "new"
+
+
 def test_a_bad_config_is_not_restarted(machine):
     machine.configure(ula(sources=99))
     machine.run("systemctl", "start", "doad", check=False)
