@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "daemon/backlog.h"
+#include "daemon/budget.h"
 #include "daemon/events.h"
 #include "daemon/inputs.h"
 #include "daemon/pace.h"
@@ -15,6 +16,8 @@
 enum { POLL_MS = 50 };
 /* A frame waits up to max_age_ms, so its batch may add only a part of that. */
 enum { BATCHES_PER_MAX_AGE = 4 };
+/* Workers copy their samples as complex floats, which takes up to four times the room. */
+enum { UNPACKED_BYTES = 160 << 20 };
 
 struct intake {
     tally *counts;
@@ -22,6 +25,7 @@ struct intake {
     bool drops;
     int64_t max_age_ns;
     pace pacing;
+    budget unpacked; /* by the batches that are out */
 
     pthread_mutex_t lock; /* of `waiting` and `exhausted` */
     pthread_cond_t changed;
@@ -161,10 +165,20 @@ static void let_go(intake *self) {
         events_post(EVENT_DRAINED);
 }
 
+static size_t unpacked_bytes(const doa_answer *batch, size_t count) {
+    size_t values = 0;
+    for (size_t i = 0; i < count; i++)
+        values += (size_t)batch[i].frame.channels * frame_row_length(&batch[i].frame);
+    return values * sample_bytes(SAMPLE_CF32);
+}
+
 size_t intake_take(intake *self, doa_answer *batch, engine_room room) {
+    while (budget_is_spent(&self->unpacked))
+        budget_wait(&self->unpacked);
     pthread_mutex_lock(&self->lock);
     size_t count = self->drops ? take_fresh(self, batch, room) : take_blocking(self, batch, room);
     pthread_mutex_unlock(&self->lock);
+    budget_spend(&self->unpacked, unpacked_bytes(batch, count));
     self->counts->received += count;
     if (count > 0)
         self->holds++;
@@ -177,6 +191,7 @@ void intake_release(intake *self, const doa_answer *batch, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (starts_run(batch, i))
             parcel_release(self->waiting.pool, batch[i].owner);
+    budget_refund(&self->unpacked, unpacked_bytes(batch, count));
     if (self->drops)
         pace_end_batch(&self->pacing, count);
     let_go(self);
@@ -234,6 +249,7 @@ intake *intake_create(tally *counts, doa_error *error) {
     if (self)
         *self = (intake){.counts = counts,
                          .sources = inputs_create(),
+                         .unpacked = BUDGET_OF(UNPACKED_BYTES),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER,
                          .waiting.pool = parcel_pool_create(),

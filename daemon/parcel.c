@@ -1,9 +1,7 @@
 #include "daemon/parcel.h"
 
-#include "core/clock.h"
-#include "daemon/units.h"
+#include "daemon/budget.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -14,9 +12,8 @@ enum {
 };
 
 struct parcel_pool {
-    pthread_mutex_t lock;
-    pthread_cond_t room_made;
-    atomic_size_t held_bytes;
+    budget held;
+    pthread_mutex_t lock; /* of the rest */
     parcel *spare;
     size_t ever_used;
     parcel parcels[MAX_PARCELS];
@@ -27,29 +24,23 @@ parcel_pool *parcel_pool_create(void) {
     if (!self)
         return NULL;
     pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->room_made, NULL);
+    self->held = (budget)BUDGET_OF(BUDGET_BYTES);
     return self;
 }
 
 void parcel_pool_destroy(parcel_pool *self) {
     if (!self)
         return;
-    pthread_cond_destroy(&self->room_made);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
 bool parcel_pool_is_full(const parcel_pool *self) {
-    return self->held_bytes >= BUDGET_BYTES;
+    return budget_is_spent(&self->held);
 }
 
 void parcel_pool_wait(parcel_pool *self) {
-    int64_t until_ns = monotonic_ns() + 100 * NS_PER_MS;
-    struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
-    pthread_mutex_lock(&self->lock);
-    if (parcel_pool_is_full(self))
-        pthread_cond_clockwait(&self->room_made, &self->lock, CLOCK_MONOTONIC, &until);
-    pthread_mutex_unlock(&self->lock);
+    budget_wait(&self->held);
 }
 
 static size_t cost_bytes(const received_part *part) {
@@ -60,8 +51,8 @@ parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns) 
     pthread_mutex_lock(&pool->lock);
     parcel *self = pool->spare ? pool->spare : &pool->parcels[pool->ever_used++];
     pool->spare = self->next;
-    pool->held_bytes += cost_bytes(part);
     pthread_mutex_unlock(&pool->lock);
+    budget_spend(&pool->held, cost_bytes(part));
 
     *self = (parcel){.part = *part, .arrival_ns = arrival_ns, .holders = 1};
     zmq_msg_init(&self->part.message);
@@ -77,7 +68,6 @@ void parcel_release(parcel_pool *pool, parcel *self) {
     pthread_mutex_lock(&pool->lock);
     self->next = pool->spare;
     pool->spare = self;
-    pool->held_bytes -= bytes;
-    pthread_cond_signal(&pool->room_made);
     pthread_mutex_unlock(&pool->lock);
+    budget_refund(&pool->held, bytes);
 }

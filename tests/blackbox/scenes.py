@@ -34,12 +34,13 @@ def ula_spectrum_db(samples, sources, azimuths_deg):
     return -10 * np.log10(np.sum(np.abs(noise.conj().T @ steering) ** 2, axis=0) / len(wide))
 
 
-def frame(samples, sequence=0, *, array_id=0, time_ns=0, frequency_hz=0.0, tag=0):
-    """A frame of cf32 snapshots, one channel after another."""
+def frame(samples, sequence=0, *, array_id=0, time_ns=0, frequency_hz=0.0, tag=0, kind="cf32"):
+    """A frame of cf32 or ci8 snapshots, one channel after another."""
     channels, snapshots = samples.shape
-    form = (b"DOAF", 1, 0, 0, 0, array_id, channels, snapshots, 0)
+    code, number = {"cf32": (0, "<f4"), "ci8": (3, "i1")}[kind]
+    form = (b"DOAF", 1, 0, code, 0, array_id, channels, snapshots, 0)
     header = HEADER.pack(*form, sequence, time_ns, frequency_hz, 0.0, tag)
-    return header + samples.astype("<c8").tobytes()
+    return header + np.ascontiguousarray(samples, "<c8").view("<f4").astype(number).tobytes()
 
 
 def bundle(samples, sequences, **header):

@@ -4,6 +4,7 @@ import contextlib
 import signal
 import time
 
+import numpy as np
 import pytest
 import zmq
 from rig import PATIENCE_S, SANITIZED, eventually, free_endpoint, next_answer
@@ -39,11 +40,20 @@ def test_block_names_the_stalled_output_and_then_loses_nothing(start, peers):
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer keeps freed memory")
 @pytest.mark.parametrize("overload", ["block", "drop_oldest"])
-def test_a_stalled_reader_and_32_mb_frames_add_less_than_a_gibibyte(start, peers, overload):
-    daemon = start(ula(), threads=16, overload=overload, max_age_ms=600_000)
+@pytest.mark.parametrize("kind, snapshots", [("cf32", 500_000), ("ci8", 2_000_000)])
+def test_a_stalled_reader_and_32_mb_frames_add_less_than_a_gibibyte(
+    start, peers, overload, kind, snapshots
+):
+    daemon = start(ula(sources=1), threads=16, overload=overload, max_age_ms=600_000)
     before_mib = daemon.memory_mib()
-    large = zmq.Frame(frame(ula_samples(20, snapshots=500_000)))
+    large = zmq.Frame(
+        frame(np.tile(ula_samples(20, snapshots=10_000), snapshots // 10_000), kind=kind)
+    )
     sender = peers.open(zmq.PUSH, connect=daemon.input, sndhwm=1, sndtimeo=1000)
+    # The other workers join in only once a frame has proved slow.
+    with peers.open(zmq.PULL, connect=daemon.output) as reader:
+        sender.send(large, copy=False)
+        next_answer(reader)
     with contextlib.suppress(zmq.Again):
         for _ in range(60):
             sender.send(large, copy=False)
