@@ -59,7 +59,8 @@ typedef struct {
     const config_array *array; /* NULL where the input carries headers */
     sample_type type;
     uint32_t snapshots;
-    uint32_t channels; /* the array's elements, or up to the highest of its `channels` */
+    double sample_rate_hz; /* 0 unless the array is wideband */
+    uint32_t channels;     /* the array's elements, or up to the highest of its `channels` */
 } config_raw;
 
 /* An input or an output. */

@@ -35,7 +35,7 @@ static const char *const solvers[] = {"auto", "library"};
 static const char *const overloads[] = {"block", "drop_oldest"};
 static const char *const socket_types[] = {"pull", "sub", "pub", "push"};
 static const char *const encodings[] = {"json", "binary"};
-static const char *const sample_types[] = {"cf32", "cf64", "ci16", "ci8", "cu8"};
+static const char *const sample_types[] = {"cf32", "cf64", "ci16", "ci8", "cu8", "f32", "i16", "i32"};
 static const char *const shapes[] = {"ula", "uca", "ura", "custom"};
 static const char *const axes[] = {"x", "y", "z"};
 static const char *const planes[] = {"yz", "xy"};
@@ -120,8 +120,9 @@ static const config_key curve_keys[] = {
 
 static const config_key raw_keys[] = {
     {"array",       SOCKET(raw.array_name), STRING, REQUIRED},
-    {"sample_type", SOCKET(raw.type), CHOICE(sample_types, SAMPLE_CF32, SAMPLE_CU8), DEFAULT("cf32")},
+    {"sample_type", SOCKET(raw.type), CHOICE(sample_types, SAMPLE_CF32, SAMPLE_I32), DEFAULT("cf32")},
     {"snapshots",   SOCKET(raw.snapshots), INTEGER(1, UINT32_MAX), REQUIRED},
+    {"sample_rate_hz", SOCKET(raw.sample_rate_hz), NUMBER(1e-3, 1e16)},
     {0},
 };
 

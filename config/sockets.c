@@ -136,18 +136,32 @@ bool finish_socket(config_reader *reader, const cJSON *json, void *owner) {
            check_unique(reader, socket, key, "outputs", config->outputs, config->output_count);
 }
 
+/* The config has to say what a header would. */
+static bool check_raw_signal(config_reader *reader, const config_raw *raw) {
+    const array_settings *settings = &raw->array->settings;
+    bool wideband = settings->fft_size > 0, real = !sample_is_complex(raw->type);
+    if (wideband != (raw->sample_rate_hz > 0))
+        return reader_fail(reader, "sample_rate_hz", "is %s for a wideband array",
+                           wideband ? "required" : "only");
+    if (real && !wideband)
+        return reader_fail(reader, "sample_type", "is real, which needs a wideband array");
+    if (raw->snapshots < settings->fft_size)
+        return reader_fail(reader, "snapshots", "must be at least the fft_size, %u",
+                           settings->fft_size);
+    return real || settings->frequency_hz > 0 ||
+           reader_fail(reader, "array", "needs a frequency_hz, since a raw stream states none");
+}
+
 bool finish_raw(config_reader *reader, const cJSON *json, void *owner) {
     (void)json;
     config_raw *raw = &((config_socket *)owner)->raw;
     raw->array = config_find_array(reader->config, raw->array_name);
     if (!raw->array)
         return reader_fail(reader, "array", "no array has this name");
-    const array_settings *settings = &raw->array->settings;
-    if (settings->fft_size > 0)
-        return reader_fail(reader, "array", "is wideband, but a raw stream states no sample rate");
-    if (settings->frequency_hz == 0)
-        return reader_fail(reader, "array", "needs a frequency_hz, since a raw stream states none");
+    if (!check_raw_signal(reader, raw))
+        return false;
 
+    const array_settings *settings = &raw->array->settings;
     raw->channels = settings->elements;
     for (uint32_t i = 0; settings->channels && i < settings->elements; i++)
         raw->channels = MAX(raw->channels, settings->channels[i] + 1);

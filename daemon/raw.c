@@ -49,6 +49,7 @@ void raw_configure(raw_stream *self, const config_socket *settings) {
                               .array_id = raw->array->id,
                               .channels = raw->channels,
                               .snapshots = raw->snapshots,
+                              .sample_rate_hz = raw->sample_rate_hz,
                               .sequence = self->shape.sequence};
 }
 

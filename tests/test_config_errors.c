@@ -68,7 +68,15 @@ static const struct {
     {ARRAY("'wideband': {'band_hz': 9, 'fft_size': 64}"), "arrays[0].wideband.band_hz: must be"},
     {"{'arrays': [{" LINE_OF_8 ", 'wideband': {'band_hz': [1e9, 2e9], 'fft_size': 64}}],"
      "'inputs': [{'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 256}}]}",
-     "inputs[0].raw.array: is wideband"},
+     "inputs[0].raw.sample_rate_hz: is required"},
+    {"{'arrays': [{" LINE_OF_8 ", 'wideband': {'band_hz': [1e9, 2e9], 'fft_size': 64}}],"
+     "'inputs': [{'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 63,"
+     " 'sample_rate_hz': 1e9}}]}",
+     "inputs[0].raw.snapshots: must be at least the fft_size"},
+    {INPUT("'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 8, 'sample_rate_hz': 8}"),
+     "inputs[0].raw.sample_rate_hz: is only"},
+    {INPUT("'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 8, 'sample_type': 'i16'}"),
+     "inputs[0].raw.sample_type: is real"},
     {TWO_ARRAYS("'id': 1,", ""), "arrays[1].id: is required"},
     {TWO_ARRAYS("'id': 1,", "'id': 1,"), "arrays[1].id: arrays[0] has the same id"},
     {TWO_ARRAYS("'id': 1,", "'id': 2, 'name': 'array1',"), "arrays[1].name: arrays[0] has the"},

@@ -26,6 +26,27 @@ def ula_samples(*azimuths_deg, elements=8, snapshots=64, snr_db=30, seed=0):
     return (np.exp(1j * phases) @ signals + gaussian(elements)).astype(np.complex64)
 
 
+def microphones(**settings):
+    """The config of a wideband line along y, at half the wavelength of 3430 Hz in air."""
+    geometry = {"type": "ula", "elements": 4, "spacing_m": 0.05}
+    wideband = {"band_hz": [500, 3400], "fft_size": 256}
+    return {"speed_mps": 343, "geometry": geometry, "wideband": wideband, **settings}
+
+
+def sound(leads_s, rate_hz=16_000, seconds=1):
+    """Real white noise that reaches each element this much early, 20 dB over the element's own.
+    Shaped (elements, samples), and well within a full scale of 1."""
+    rng, count = np.random.default_rng(0), round(rate_hz * seconds)
+    turns = np.outer(leads_s, np.fft.rfftfreq(count, 1 / rate_hz))
+    heard = np.fft.irfft(np.fft.rfft(rng.normal(size=count)) * np.exp(2j * np.pi * turns))
+    return 0.1 * heard + 0.01 * rng.normal(size=heard.shape)
+
+
+def microphone_samples(azimuth_deg, **timing):
+    """What `microphones` hears of one source."""
+    return sound(np.arange(4) * 0.05 / 343 * np.sin(np.radians(azimuth_deg)), **timing)
+
+
 def ula_spectrum_db(samples, sources, azimuths_deg):
     """The MUSIC spectrum of `ula`, in float64."""
     wide = samples.astype(complex)

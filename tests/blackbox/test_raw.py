@@ -3,10 +3,11 @@
 import itertools
 import struct
 
+import numpy as np
 import pytest
 import zmq
 from rig import free_endpoint
-from scenes import finds, ula, ula_samples
+from scenes import CARRIER_HZ, finds, microphone_samples, microphones, ula, ula_samples
 
 SNAPSHOT_BYTES = 5 * 8
 FRAME_BYTES = 100 * SNAPSHOT_BYTES
@@ -75,3 +76,27 @@ def test_a_stream_with_tags_is_refused_by_name(connect, socket):
     for offset in 0, 500:
         sink.send(struct.pack("<HBQQ", 0x5FF0, 1, offset, 0) + stream(25))
     assert all("pass_tags" in answer["error"] for answer in daemon.answers(2))
+
+
+@pytest.mark.parametrize(
+    "kind, number, scale", [("f32", "<f4", 1), ("i16", "<i2", 2**15), ("i32", "<i4", 2**31)]
+)
+def test_an_audio_stream_feeds_a_wideband_array(start, peers, kind, number, scale):
+    endpoint = free_endpoint()
+    raw = {"array": "array0", "sample_type": kind, "snapshots": 8000, "sample_rate_hz": 16_000}
+    daemon = start(microphones(), inputs=[{"bind": endpoint, "raw": raw}])
+    samples = (scale * microphone_samples(-35)).T.astype(number)
+    peers.open(zmq.PUSH, connect=endpoint).send(samples.tobytes())
+    assert all(finds(answer, -35) for answer in daemon.answers(2))
+
+
+@pytest.mark.parametrize("offsets_hz, azimuth_deg", [((-4e5, -1e5), 40), ((1e5, 4e5), -15)])
+def test_a_band_picks_one_transmitter_out_of_a_stream(start, peers, offsets_hz, azimuth_deg):
+    below, above = (ula_samples(azimuth, snapshots=8192, seed=azimuth % 7) for azimuth in (40, -15))
+    samples = np.fft.ifft(np.where(np.fft.fftfreq(8192) < 0, below, above)).astype("<c8")
+    wideband = {"band_hz": [CARRIER_HZ + offset for offset in offsets_hz], "fft_size": 64}
+    endpoint = free_endpoint()
+    raw = {"array": "array0", "snapshots": 8192, "sample_rate_hz": 1e6}
+    daemon = start(ula(wideband=wideband), inputs=[{"bind": endpoint, "raw": raw}])
+    peers.open(zmq.PUSH, connect=endpoint).send(samples.T.tobytes())
+    assert finds(daemon.answers(1)[0], azimuth_deg)
