@@ -14,6 +14,7 @@ typedef struct {
 } input;
 
 struct inputs {
+    parcel_pool *pool;
     size_t count;
     input list[MAX_SOCKETS];
     struct pollfd bells[MAX_SOCKETS];
@@ -21,8 +22,11 @@ struct inputs {
     bool mid_message;
 };
 
-inputs *inputs_create(void) {
-    return calloc(1, sizeof(inputs));
+inputs *inputs_create(parcel_pool *pool) {
+    inputs *self = calloc(1, sizeof *self);
+    if (self)
+        self->pool = pool;
+    return self;
 }
 
 static void destroy_streams(input *list, size_t count) {
@@ -56,13 +60,13 @@ static void resume_stream(inputs *self, input *fresh, const config_socket *setti
 
 bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *opened,
                    doa_error *error) {
-    inputs next = {.count = config->input_count};
+    inputs next = {.pool = self->pool, .count = config->input_count};
     for (size_t i = 0; i < next.count; i++) {
         next.list[i] = (input){.endpoint = config->inputs[i].endpoint, .socket = opened[i]};
         next.bells[i].events = POLLIN;
         size_t size = sizeof next.bells[i].fd;
         zmq_getsockopt(net_handle(opened[i]), ZMQ_FD, &next.bells[i].fd, &size);
-        if (config->inputs[i].raw.array && !(next.list[i].raw = raw_create())) {
+        if (config->inputs[i].raw.array && !(next.list[i].raw = raw_create(self->pool))) {
             destroy_streams(next.list, i);
             return error_no_memory(error);
         }

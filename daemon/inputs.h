@@ -7,7 +7,7 @@
 
 typedef struct inputs inputs;
 
-inputs *inputs_create(void);
+inputs *inputs_create(parcel_pool *pool);
 /* Reads these sockets from now on. Both this config and the previous one must still exist. */
 bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *opened,
                    doa_error *error);

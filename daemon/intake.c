@@ -248,13 +248,12 @@ intake *intake_create(tally *counts, doa_error *error) {
     intake *self = malloc(sizeof *self);
     if (self)
         *self = (intake){.counts = counts,
-                         .sources = inputs_create(),
                          .unpacked = BUDGET_OF(UNPACKED_BYTES),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER,
                          .waiting.pool = parcel_pool_create(),
                          .stop_reading_ns = NEVER};
-    if (self && self->sources && self->waiting.pool)
+    if (self && self->waiting.pool && (self->sources = inputs_create(self->waiting.pool)))
         return self;
     intake_destroy(self);
     error_no_memory(error);

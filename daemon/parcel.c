@@ -31,6 +31,9 @@ parcel_pool *parcel_pool_create(void) {
 void parcel_pool_destroy(parcel_pool *self) {
     if (!self)
         return;
+    for (parcel *spare = self->spare; spare; spare = spare->next)
+        if (spare->part.reusable)
+            zmq_msg_close(&spare->part.message);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
@@ -54,6 +57,8 @@ parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns) 
     pthread_mutex_unlock(&pool->lock);
     budget_spend(&pool->held, cost_bytes(part));
 
+    if (self->part.reusable)
+        zmq_msg_close(&self->part.message);
     *self = (parcel){.part = *part, .arrival_ns = arrival_ns, .holders = 1};
     zmq_msg_init(&self->part.message);
     zmq_msg_move(&self->part.message, &part->message);
@@ -64,10 +69,18 @@ void parcel_release(parcel_pool *pool, parcel *self) {
     if (--self->holders > 0)
         return;
     size_t bytes = cost_bytes(&self->part);
-    zmq_msg_close(&self->part.message);
+    if (!self->part.reusable)
+        zmq_msg_close(&self->part.message);
     pthread_mutex_lock(&pool->lock);
     self->next = pool->spare;
     pool->spare = self;
     pthread_mutex_unlock(&pool->lock);
     budget_refund(&pool->held, bytes);
+}
+
+void parcel_pool_reuse(parcel_pool *self, zmq_msg_t *message) {
+    pthread_mutex_lock(&self->lock);
+    if (self->spare && self->spare->part.reusable)
+        zmq_msg_move(message, &self->spare->part.message);
+    pthread_mutex_unlock(&self->lock);
 }

@@ -12,6 +12,7 @@
 typedef struct {
     zmq_msg_t message;
     bool more_parts;
+    bool reusable;               /* the message is doad's own, and can hold another frame later */
     doa_error_code refusal_code; /* with any but ERROR_NONE, the message is empty */
     const char *refusal;         /* static */
 } received_part;
@@ -36,5 +37,7 @@ void parcel_pool_wait(parcel_pool *self);
  * room for just one more, which must be released before the next. */
 parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns);
 void parcel_release(parcel_pool *pool, parcel *self);
+/* Takes the reusable message, if any, that the next `parcel_wrap` would throw away. */
+void parcel_pool_reuse(parcel_pool *self, zmq_msg_t *message);
 
 #endif

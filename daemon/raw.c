@@ -8,20 +8,22 @@
 #include <time.h>
 
 struct raw_stream {
+    parcel_pool *pool;
     doa_frame shape; /* its sequence is that of the next frame */
     bool lossy;      /* a SUB, whose messages can go missing */
 
     zmq_msg_t chunk; /* the message being cut */
     size_t chunk_used;
 
-    zmq_msg_t frame; /* the frame being filled; empty between frames */
+    zmq_msg_t frame; /* the frame being filled, or room for the next */
     size_t frame_filled;
 };
 
-raw_stream *raw_create(void) {
+raw_stream *raw_create(parcel_pool *pool) {
     raw_stream *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
+    self->pool = pool;
     zmq_msg_init(&self->chunk);
     zmq_msg_init(&self->frame);
     return self;
@@ -33,12 +35,6 @@ void raw_destroy(raw_stream *self) {
     zmq_msg_close(&self->chunk);
     zmq_msg_close(&self->frame);
     free(self);
-}
-
-static void forget_frame(raw_stream *self) {
-    zmq_msg_close(&self->frame);
-    zmq_msg_init(&self->frame);
-    self->frame_filled = 0;
 }
 
 void raw_configure(raw_stream *self, const config_socket *settings) {
@@ -97,17 +93,24 @@ static bool accept_chunk(raw_stream *self, zmq_msg_t *message, received_part *pa
     self->chunk_used = usable ? 0 : zmq_msg_size(&self->chunk);
     if (!cut_off)
         return !part->refusal;
-    forget_frame(self);
+    self->frame_filled = 0;
     return refuse(part, ERROR_TRUNCATED,
                   "the raw stream's sender changed in the middle of a frame, which is left out");
 }
 
+static bool resize(zmq_msg_t *message, size_t bytes) {
+    if (zmq_msg_size(message) == bytes)
+        return true;
+    zmq_msg_close(message);
+    if (zmq_msg_init_size(message, bytes) == 0)
+        return true;
+    zmq_msg_init(message);
+    return false;
+}
+
 static bool start_frame(raw_stream *self, received_part *part) {
-    size_t payload_bytes = frame_payload_bytes(&self->shape);
-    if (zmq_msg_init_size(&self->frame, FRAME_HEADER_BYTES + payload_bytes) != 0) {
-        zmq_msg_init(&self->frame);
+    if (!resize(&self->frame, FRAME_HEADER_BYTES + frame_payload_bytes(&self->shape)))
         return refuse(part, ERROR_NO_MEMORY, "out of memory for a raw frame");
-    }
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     self->shape.time_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
@@ -141,6 +144,8 @@ bool raw_receive(raw_stream *self, void *socket, received_part *part) {
             return true;
     } while (!fill_frame(self));
     zmq_msg_move(&part->message, &self->frame);
+    part->reusable = true;
+    parcel_pool_reuse(self->pool, &self->frame);
     self->frame_filled = 0;
     return true;
 }

@@ -7,7 +7,8 @@
 
 typedef struct raw_stream raw_stream;
 
-raw_stream *raw_create(void);
+/* Its frames reuse the memory of those that `pool` is done with. */
+raw_stream *raw_create(parcel_pool *pool);
 /* Before the first read, and after a reload. It keeps its place in the stream. */
 void raw_configure(raw_stream *self, const config_socket *settings);
 /* Gives the next whole frame, with a header, or a refusal. False when `socket` has run dry. */

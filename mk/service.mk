@@ -14,6 +14,7 @@ $(BUILD)/unreliable/libdoad-cuda.so: $(call objects,tests/blackbox/*.c) $(BUILD)
 test-programs test-blackbox test-system: $(BUILD)/doad-load $(BUILD)/unreliable/libdoad-cuda.so
 
 $(BUILD)/test_tally: $(call objects,daemon/tally.c)
+$(BUILD)/test_raw: $(call objects,daemon/raw.c daemon/parcel.c daemon/budget.c)
 
 bench-load: all $(BUILD)/doad-load
 	$(BUILD)/doad-load $(LOAD_OPTIONS)
