@@ -3,6 +3,7 @@
 #include "proto/recording/sample_file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +33,11 @@ static cJSON *parse_file(const sample_file *file, doa_error *error) {
         error_no_memory(error);
     else if (sample_file_read_bytes(file, 0, file->bytes, text, error)) {
         const char *end = text;
+        errno = 0;
         json = cJSON_ParseWithOpts(text, &end, true);
-        if (!json)
+        if (!json && errno == ENOMEM)
+            error_no_memory(error);
+        else if (!json)
             error_set(error, ERROR_BAD_FILE, "is not valid JSON at byte %td", end - text);
     }
     free(text);

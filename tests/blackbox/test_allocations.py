@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from recordings import heimdall, wav
 from rig import BUILD, Daemon, run, write_config
-from scenes import finds, frame, ula, ula_samples
+from scenes import finds, frame, microphone_samples, microphones, ula, ula_samples
 
 FAULTY_DAEMON = [BUILD / "doad-faulty"]
 SAMPLES = ula_samples(20)
@@ -28,17 +29,24 @@ def fail_in_turn(attempt):
         if int(report[1]) < doomed:
             assert status == 0 and doomed > 10, story
             return
-        # The SigMF reader takes any failure of cJSON for bad text.
-        excuse = {0: "", 1: "memory", 2: "sigmf-meta is not valid JSON"}
-        assert status in excuse and excuse[status] in log, story
+        assert status == 0 or (status == 1 and "memory" in log), story
 
 
-def fail_command_in_turn(program, *arguments, **variables):
-    expected = run(program, *arguments).stdout
+def fail_command_in_turn(program, *arguments, writes=None, **variables):
+    """A file that the command `writes` counts as a part of its output."""
+
+    def output(result):
+        if not writes or not writes.exists():
+            return result.stdout
+        written = writes.read_bytes()
+        writes.unlink()
+        return result.stdout, written
+
+    expected = output(run(program, *arguments, check=True))
 
     def attempt(environment):
         result = run(f"{program}-faulty", *arguments, env=os.environ | variables | environment)
-        assert result.returncode != 0 or result.stdout == expected, environment
+        assert output(result) == expected or result.returncode != 0, environment
         return result.returncode, result.stderr
 
     fail_in_turn(attempt)
@@ -54,9 +62,11 @@ def test_loading_a_config(tmp_path):
     fail_command_in_turn("doad", "-c", path, "--check")
 
 
-def estimate_in_turn(folder, *arguments):
-    path = write_config(folder / "doad.json", ula(averaging=0.5), threads=2)
-    fail_command_in_turn("doactl", "estimate", "-c", path, *arguments, DOAD_SPARE_PARSING="1")
+def estimate_in_turn(folder, *arguments, array=None, **options):
+    path = write_config(folder / "doad.json", {**(array or ula()), "averaging": 0.5}, threads=2)
+    fail_command_in_turn(
+        "doactl", "estimate", "-c", path, *arguments, DOAD_SPARE_PARSING="1", **options
+    )
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -70,6 +80,25 @@ def test_estimating_from_sigmf(tmp_path):
     (tmp_path / "scene.sigmf-meta").write_text(json.dumps(about))
     (tmp_path / "scene.sigmf-data").write_bytes(SAMPLES.T.tobytes())
     estimate_in_turn(tmp_path, "--snapshots", 32, tmp_path / "scene.sigmf-meta")
+
+
+def test_estimating_from_wav_with_a_wideband_array(tmp_path):
+    (tmp_path / "room.wav").write_bytes(wav(microphone_samples(20, seconds=0.2)))
+    estimate_in_turn(tmp_path, "--snapshots", 1600, tmp_path / "room.wav", array=microphones())
+
+
+def test_estimating_from_heimdall(tmp_path):
+    (tmp_path / "run.iq").write_bytes(heimdall(10) + heimdall(20))
+    estimate_in_turn(tmp_path, tmp_path / "run.iq", array=ula(5))
+
+
+@pytest.mark.parametrize("wideband", [False, True])
+def test_estimating_spectra(tmp_path, wideband):
+    array, samples = (microphones(), microphone_samples(20)) if wideband else (ula(), SAMPLES)
+    np.save(tmp_path / "scene.npy", samples)
+    spectra = tmp_path / "spectra.npy"
+    options = "--sample-rate", 16_000, "--snapshots", 0, "--spectrum", spectra
+    estimate_in_turn(tmp_path, *options, tmp_path / "scene.npy", array=array, writes=spectra)
 
 
 def becomes_ready(daemon):
@@ -119,7 +148,6 @@ def test_starting_serving_reloading_and_stopping(peers):
                 return daemon.process.returncode, daemon.log()
             finally:
                 daemon.close()
-                while peers.sockets:
-                    peers.sockets.pop().close()
+                peers.close_sockets()
 
     fail_in_turn(attempt)

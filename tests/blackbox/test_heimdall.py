@@ -6,19 +6,9 @@ import struct
 import numpy as np
 import pytest
 from clients import doactl_running, frames_sent, refusal_of
+from recordings import heimdall
 from rig import PATIENCE_S, parse_json, write_config
 from scenes import CARRIER_HZ, finds, ula, ula_samples
-
-
-def heimdall(azimuth_deg, snapshots=512, **changes):
-    """A frame. `changes` sets 32-bit fields, as in at_4=1."""
-    header = bytearray(1024)
-    fields = {0: 0x2BF7B95A, 28: 5, 40: int(CARRIER_HZ), 56: 2_400_000, 64: snapshots, 72: 1234}
-    fields |= {96: 3, 100: 32, 236: 1, 240: 1, 1020: 7}
-    for offset, value in (fields | {int(k[3:]): v for k, v in changes.items()}).items():
-        struct.pack_into("<I", header, offset, value)
-    return bytes(header) + ula_samples(azimuth_deg, elements=5, snapshots=snapshots).tobytes()
-
 
 WITHOUT_BEARING = [
     heimdall(0, at_4=3),

@@ -18,7 +18,9 @@ static const char CONFIG[] = TEXT({"backend": "cpu", "threads": 1, "arrays": [
     {"id": 2, "geometry": {"type": "ura", "columns": 2, "rows": 2, "spacing_m": 0.5},
      "scan": {"azimuth_deg": [-20, 40], "elevation_deg": [0, 1]}, "averaging": 0.5},
     {"id": 3, "geometry": {"type": "uca", "elements": 3, "radius_m": 0.3, "clockwise": true},
-     "scan": {"elevation_deg": 0}, "channels": [3, 0, 1], "remove_dc": true, "heading_deg": 10}]});
+     "scan": {"elevation_deg": 0}, "channels": [3, 0, 1], "remove_dc": true, "heading_deg": 10},
+    {"id": 4, "geometry": {"type": "ula", "elements": 4, "spacing_m": 400}, "averaging": 0.5,
+     "frequency_hz": 2e5, "wideband": {"band_hz": [1e5, 3.5e5], "fft_size": 16}}]});
 /* clang-format on */
 
 static doa_config *config;

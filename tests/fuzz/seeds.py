@@ -14,9 +14,9 @@ ROOT = Path(__file__).parents[2]
 CUT = b"|cut|"
 
 
-def header(kind, sample_type, array_id, channels, snapshots):
-    fields = (b"DOAF", 1, kind, sample_type, 0, array_id, channels, snapshots, 0, 1, 2, 3e8, 1e6, 3)
-    return struct.pack("<4s4B4IQqddQ", *fields)
+def header(kind, sample_type, array_id, channels, snapshots, carrier_hz=3e8):
+    form = (b"DOAF", 1, kind, sample_type, 0, array_id, channels, snapshots, 0)
+    return struct.pack("<4s4B4IQqddQ", *form, 1, 2, carrier_hz, 1e6, 3)
 
 
 def frame(kind, sample_type, payload_bytes):
@@ -29,7 +29,7 @@ def frames():
 
 
 def scenes():
-    """For each array of engine.c: a source in noise, as snapshots and as their covariance."""
+    """For each narrowband array of engine.c: a source in noise, as snapshots and as their covariance."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(4, 6, 2)) @ [1, 1j] + 9 * np.outer([1, 1j, -1, -1j], rng.normal(size=6))
     forms = [(0, 0, x.astype("<c8")), (1, 1, x @ x.conj().T), (0, 3, x.view(float).astype("i1"))]
@@ -38,6 +38,14 @@ def scenes():
         for kind, sample_type, values in forms
         for array_id in range(4)
     ]
+
+
+def bands():
+    """For the wideband array of engine.c: a source in noise, as complex and as real samples."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4, 48)) + 9 * rng.normal(size=48)
+    forms = {0: "<c8", 5: "<f4", 6: "<i2"}
+    return [header(0, code, 4, 4, 48, 0) + x.astype(form).tobytes() for code, form in forms.items()]
 
 
 def configs():
@@ -98,10 +106,15 @@ def recordings():
 
 
 def main(folder):
-    makers = {"frames": frames, "engine": scenes, "config": configs, "recording": recordings}
-    for name, make in makers.items():
+    seeds = {
+        "frames": frames(),
+        "engine": scenes() + bands(),
+        "config": configs(),
+        "recording": recordings(),
+    }
+    for name, inputs in seeds.items():
         (folder / name).mkdir(parents=True, exist_ok=True)
-        for number, seed in enumerate(make()):
+        for number, seed in enumerate(inputs):
             (folder / name / str(number)).write_bytes(seed)
     words = sorted(set(re.findall(r'"[a-z0-9_]+"', (ROOT / "config/keys.c").read_text())))
     (folder / "config.dict").write_text("".join(f"{json.dumps(word)}\n" for word in words))
