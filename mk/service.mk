@@ -1,6 +1,6 @@
-# The daemon's load generator, its soak test, and the tests that need root.
+# The daemon's benchmarks, its soak test, and the tests that need root.
 
-.PHONY: bench-load soak test-system
+.PHONY: bench-load bench-page soak test-system
 SOAK_FRAMES ?= 10000000
 
 $(BUILD)/doad-load: $(call objects,bench/load/*.c) $(BUILD)/libdoad.a
@@ -18,6 +18,9 @@ $(BUILD)/test_raw: $(call objects,daemon/raw.c daemon/parcel.c daemon/budget.c)
 
 bench-load: all $(BUILD)/doad-load
 	$(BUILD)/doad-load $(LOAD_OPTIONS)
+
+bench-page: all
+	PYTHONPATH=tests/blackbox $(PYTHON) bench/viewer_cost.py
 
 soak: all
 	@tools/install-packages test

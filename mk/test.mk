@@ -41,11 +41,8 @@ $(FAULTY_PROGRAMS): $(BUILD)/obj/tests/faults/allocations.c.o $(BUILD)/libdoad.a
 	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
 # The live page in a headless Chromium. It leaves screenshots in build/screenshots.
-.PHONY: test-page bench-page
+.PHONY: test-page
 test-page:
 	@tools/install-packages build test page
 	@$(MAKE) $(IN_PARALLEL) all
 	PYTHONPATH=tests/blackbox $(PYTHON) -m pytest -q --tb=short -p no:cacheprovider tests/page
-
-bench-page: all
-	PYTHONPATH=tests/blackbox $(PYTHON) tests/page/viewer_cost.py

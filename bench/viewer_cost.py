@@ -21,7 +21,7 @@ TURNS, TURN_S, LAPSE_S = 6, 4, 2.3
 WORKLOADS = {"line of 8": (8, 1), "panel of 8 x 4": (8, 4), "panel of 16 x 16": (16, 16)}
 
 
-def start(stack, peers, columns, rows):
+def start(stack: contextlib.ExitStack, peers: Peers, columns: int, rows: int) -> Daemon:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="doad")))
     geometry = {"type": "ura", "columns": columns, "rows": rows, "spacing_m": 0.5}
     daemon = Daemon(
@@ -37,13 +37,13 @@ def start(stack, peers, columns, rows):
     return daemon
 
 
-def flood(sender, message, stopped):
+def flood(sender: zmq.Socket[bytes], message: bytes, stopped: threading.Event) -> None:
     while not stopped.is_set():
         if sender.poll(100, zmq.POLLOUT):
             sender.send(message, copy=False)
 
 
-def start_flood(stack, sender, message):
+def start_flood(stack: contextlib.ExitStack, sender: zmq.Socket[bytes], message: bytes) -> None:
     stopped = threading.Event()
     thread = threading.Thread(target=flood, args=(sender, message, stopped))
     thread.start()
@@ -51,7 +51,7 @@ def start_flood(stack, sender, message):
     stack.callback(stopped.set)
 
 
-def view(daemon, seconds):
+def view(daemon: Daemon, seconds: float) -> None:
     """Asks what the page asks."""
     for tick in range(round(10 * seconds)):
         if tick % 5 == 0:
@@ -60,13 +60,13 @@ def view(daemon, seconds):
         time.sleep(0.1 - time.monotonic() % 0.1)
 
 
-def progress(daemon):
+def progress(daemon: Daemon) -> tuple[int, float]:
     tasks = Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")
     frames = daemon.status()["frames_answered"]
     return frames, sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
-def rates(viewed, alone):
+def rates(viewed: Daemon, alone: Daemon) -> list[float]:
     view(viewed, LAPSE_S)
     before = [progress(viewed), progress(alone)]
     view(viewed, TURN_S)
@@ -74,7 +74,7 @@ def rates(viewed, alone):
     return [(b[0] - a[0]) / (b[1] - a[1]) for a, b in zip(before, after, strict=True)]
 
 
-def measure(columns, rows):
+def measure(columns: int, rows: int) -> list[list[float]]:
     row = ula_samples(-20, 35, elements=columns, snapshots=256, snr_db=10)
     samples = np.tile(row, (rows, 1))
     samples += ula_samples(elements=columns * rows, snapshots=256, seed=1)
