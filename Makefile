@@ -32,7 +32,7 @@ override LDLIBS += -lzmq -lcjson -lsndfile -lkissfft-float -lsystemd -lmicrohttp
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(wildcard $(1)))
-inputs = $(filter %.o %.a,$^)
+inputs = $(filter %.o,$^) $(filter %.a,$^)
 # For a goal that may install packages first, and so builds in a second run of make.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 

@@ -38,7 +38,7 @@ WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdu
 $(BUILD)/doad-faulty: $(call objects,daemon/*.c)
 $(BUILD)/doactl-faulty: $(call objects,ctl/*.c)
 $(FAULTY_PROGRAMS): $(BUILD)/obj/tests/faults/allocations.c.o $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
+	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(inputs) $(LDLIBS)
 
 # The live page in a headless Chromium. It leaves screenshots in build/screenshots.
 .PHONY: test-page

@@ -1,7 +1,6 @@
 """The KrakenSDR: its files, and a stand-in for its server."""
 
 import socket
-import struct
 
 import numpy as np
 import pytest

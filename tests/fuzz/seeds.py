@@ -29,7 +29,7 @@ def frames():
 
 
 def scenes():
-    """For each narrowband array of engine.c: a source in noise, as snapshots and as their covariance."""
+    """For engine.c's narrowband arrays: a source in noise, as snapshots and as a covariance."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(4, 6, 2)) @ [1, 1j] + 9 * np.outer([1, 1j, -1, -1j], rng.normal(size=6))
     forms = [(0, 0, x.astype("<c8")), (1, 1, x @ x.conj().T), (0, 3, x.view(float).astype("i1"))]
