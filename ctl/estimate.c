@@ -33,7 +33,7 @@ typedef struct {
     uint64_t answered, rejected;
     doa_error first_rejection;
     spectrum_file spectra;
-    doa_error write_error;
+    doa_error failure; /* of the machine, not of the file */
 } estimation;
 
 static shelf *borrow_shelf(estimation *self, size_t bytes) {
@@ -118,10 +118,15 @@ static void print_answer(estimation *self, const doa_answer *answer) {
         self->answered++;
     else if (self->rejected++ == 0)
         self->first_rejection = answer->error;
+    if (answer->error.code == ERROR_NO_MEMORY) {
+        self->failure = answer->error;
+        self->stopped = true;
+        return;
+    }
     /* A file's only frame is the file, which is refused with nothing on stdout. */
     if (self->rejected > 0 && self->file.total == 1)
         return;
-    if (self->spectra.file && !spectrum_file_add(&self->spectra, answer, &self->write_error))
+    if (self->spectra.file && !spectrum_file_add(&self->spectra, answer, &self->failure))
         self->stopped = true;
     else if (self->file.task->asked.csv)
         print_csv(answer, self->answered + self->rejected == 1);
@@ -144,7 +149,7 @@ static void stop(void *context, const doa_error *error) {
 }
 
 static bool conclude(estimation *self, doa_error *error) {
-    *error = self->write_error.code != ERROR_NONE ? self->write_error : self->read_error;
+    *error = self->failure.code != ERROR_NONE ? self->failure : self->read_error;
     if (error->code != ERROR_NONE)
         return false;
     if (self->rejected > 0 && self->answered == 0) {
