@@ -1,9 +1,11 @@
 """Runs the real programs. DOAD_BUILD names their folder, DOAD_BACKEND the back end."""
 
+import contextlib
 import functools
 import json
 import os
 import queue
+import random
 import signal
 import socket
 import subprocess
@@ -21,6 +23,8 @@ UNRELIABLE = BUILD / "unreliable"  # a doad whose GPU is unreliable_gpu.c
 BACKEND = os.environ.get("DOAD_BACKEND", "cpu")
 SANITIZED = bool(os.environ.get("DOAD_SANITIZE"))
 PATIENCE_S = 60  # only a failing test waits this long
+# A port that the kernel picks can be picked again, or go to a client, before the daemon binds it.
+PORTS = iter(random.sample(range(10_000, 32_000), 22_000))
 
 
 def run(program, *arguments, **options):
@@ -37,8 +41,10 @@ def write_config(path, *arrays, **settings):
 
 def free_address():
     """HOST:PORT on loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+    for port in PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return f"127.0.0.1:{port}"
+    raise AssertionError("no port is left")
 
 
 def free_endpoint():
