@@ -1,5 +1,6 @@
 """The example clients, and the demo."""
 
+import pty
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 import zmq
 from clients import running
-from rig import BUILD, PATIENCE_S, ROOT, free_endpoint
+from rig import BUILD, PATIENCE_S, ROOT, eventually, free_endpoint
 from scenes import finds, frame, ula, ula_samples
 
 
@@ -46,3 +47,11 @@ def test_the_demo_finds_every_source_and_stops():
     assert summary and float(summary[1]) <= 0.3, result.stdout
     address = re.search(r"Watch them at (\S+)", result.stdout)[1]
     assert f"live page: {address}" in result.stderr
+
+
+def test_the_demo_stops_on_a_terminal_too():
+    screen, terminal = pty.openpty()
+    command = [ROOT / "examples/demo/run", BUILD, "--rate", "100", "--frames", "3"]
+    with open(screen, "rb", 0) as output, open(terminal, "rb", 0):
+        subprocess.run(command, stdin=terminal, stdout=terminal, timeout=PATIENCE_S, check=True)
+        eventually(lambda: b"The scene goes on" in output.readline())
