@@ -151,7 +151,7 @@ def test_a_reload_returns_while_a_reader_holds_the_daemon_back(machine, peers):
     eventually(lambda: "the reload waits" in machine.journal())
     eventually(lambda: machine.show("SubState") == "running")
     with peers.open(zmq.PULL, connect=machine.endpoint("out")) as reader:
-        assert next_answer(reader)["array"] == "array0"
+        assert next_answer(reader)["array"] == "old"
         eventually(lambda: "reloaded" in machine.journal())
         peers.open(zmq.PUSH, connect=machine.endpoint("in")).send(GOOD)
         assert next_answer(reader)["array"] == "new"
