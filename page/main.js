@@ -25,7 +25,7 @@ function follow(name) {
 // The array's own frames a second, from its count of answers.
 function measureRate(answers, nowMs) {
   const last = shown.counts.at(-1);
-  if (last && answers !== last.answers) shown.heardAtMs = nowMs;
+  if (shown.isCurrent && answers > last?.answers) shown.heardAtMs = nowMs;
   const isRecent = (count) => nowMs - count.atMs <= RATE_WINDOW_MS && count.answers <= answers;
   shown.counts = [...shown.counts.filter(isRecent), { atMs: nowMs, answers, rejected: status.frames_rejected }];
   const [first] = shown.counts;
@@ -49,7 +49,9 @@ function diagnose(nowMs) {
 }
 
 function showView(view, nowMs) {
-  if (view?.result) {
+  // A daemon that has restarted or reloaded has no result yet, and the one on show is not live.
+  shown.isCurrent = Boolean(view?.result);
+  if (shown.isCurrent) {
     if (view.result.index !== shown.view.result?.index) shown.heardAtMs = nowMs;
     shown.view = view;
   }
@@ -81,6 +83,7 @@ async function run() {
   } catch (failure) {
     console.warn(failure);
     statusAtMs = -Infinity;
+    if (shown) shown.isCurrent = false;
     showState("gone", "doad does not answer; trying again");
   }
   setTimeout(run, PERIOD_MS - (performance.now() % PERIOD_MS));
