@@ -60,7 +60,8 @@ static __global__ void smooth_kernel(const __grid_constant__ device_batch work, 
 static __global__ void fold_kernel(const __grid_constant__ device_batch work) {
     int size = work.model.size;
     size_t frame = thread_index() / (size * size);
-    if (frame < (size_t)work.batch.frame_count) {
+    if (frame < (size_t)work.batch.frame_count &&
+        matrix_folds(&work.model, &work.batch.frames[frame])) {
         matrix_fold(&work.model, work.matrices + frame * size * size, thread_index() / size % size,
                     thread_index() % size);
     }

@@ -37,9 +37,7 @@ TEAM void steer(const array_model *model, direction_lanes u, int part, int shari
                 complex_lanes (&steering)[PER_LANE]) {
 #pragma unroll
     for (int e = 0; e < PER_LANE; e++) {
-        const float *x = model->positions + min(e * sharing + part, model->size - 1);
-        steering[e] = lanes_phasor(u.x * __ldg(x) + u.y * __ldg(x + model->pitch) +
-                                   u.z * __ldg(x + 2 * model->pitch));
+        steering[e] = steering_toward(model, u, min(e * sharing + part, model->size - 1));
     }
 }
 

@@ -12,12 +12,15 @@ void average_add(running_average *self, double kept, average_scene scene, double
     double earlier = kept * self->trace;
     self->scene = scene;
     self->weight = kept * self->weight + fresh;
-    self->variance = kept * kept * self->variance + fresh * fresh / staged->snapshots;
+
     self->trace = earlier + fresh * trace;
 
     staged->keep = earlier > 0 ? (float)(earlier / self->trace) : 0;
     staged->add = trace > 0 ? (float)(fresh * unit / self->trace) : 0;
-    staged->snapshots = (float)(self->weight * self->weight / self->variance);
+    /* A frame weighs in by its power, so one loud frame leaves few snapshots that matter. */
+    double share = earlier > 0 ? earlier / self->trace : 0;
+    self->variance = share * share * self->variance + (1 - share) * (1 - share) / staged->snapshots;
+    staged->snapshots = (float)(1 / self->variance);
     staged->unit_db = (float)(10 * log10(self->trace / self->weight));
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     average_scene scene;
     double weight;        /* of all the frames in it */
-    double variance;      /* the sum of their squared weights, each over its snapshots */
+    double variance;      /* one over the independent snapshots */
     double trace;         /* in the samples' units, weighted: what 1 in the matrices stands for */
     work_buffer matrices; /* one for each bin, as (re, im) pairs of doubles */
 } running_average;

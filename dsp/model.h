@@ -14,6 +14,7 @@ typedef struct {
     vec3 facing;         /* the horizontal direction at `azimuth_from_deg` */
     vec3 middle;         /* of several aliases, the nearest to this is reported */
     vec3 mirror;         /* normal to the array, on the middle's side; 0 where it has no mirror */
+    float thickness;     /* rms, along `mirror` */
     bool crosses_mirror; /* the scan can hold both a direction and its mirror image */
     bool partial;        /* a source may lie beyond the ends of the scan */
     vec3 metric[3];      /* the positions' covariance, with no extent along `mirror` */
@@ -83,6 +84,23 @@ PORTABLE bool scans_elevation(const scan_region *scan) {
 
 PORTABLE bool model_combines(const array_model *model) {
     return model->size < model->elements || model->forward_backward;
+}
+
+/* Whether one of the subarrays has this element at place `i`. */
+PORTABLE bool shifts_reach(const array_model *model, int i, int element) {
+    int rows = element / model->columns - model->subarray[i] / model->columns;
+    int columns = element % model->columns - model->subarray[i] % model->columns;
+    return rows >= 0 && rows < model->row_shifts && columns >= 0 && columns < model->column_shifts;
+}
+
+/* At a carrier above the config's, an array that is nearly flat can tell its two sides apart. */
+PORTABLE array_model model_at(const array_model *planned, float aperture) {
+    array_model model = *planned;
+    if (model.scan.thickness * aperture > 0.015F) {
+        model.scan.mirror = vec3_of(0, 0, 0);
+        model.scan.crosses_mirror = false;
+    }
+    return model;
 }
 
 PORTABLE int grid_cells(const search_grid *grid) {

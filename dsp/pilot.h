@@ -11,7 +11,7 @@ typedef struct pilot pilot;
 /* Measures the bare array: a calibration in `settings`, which must outlive it, is not applied. */
 pilot *pilot_create(const array_settings *settings, doa_direction source, doa_error *error);
 bool pilot_add(pilot *self, const doa_frame *frame, doa_error *error);
-/* Ends the measurement, with one value per element. Fails where no single source stands clear in
+/* Writes one value per element. Fails where no single source stands clear in
  * the frames. */
 bool pilot_solve(pilot *self, double *gain_db, double *phase_deg, doa_error *error);
 void pilot_destroy(pilot *self);

@@ -20,14 +20,18 @@ static vec3 point_in_scan(const scan_region *scan, double azimuth_share, double 
                   scan->elevation_from_deg + elevation_share * scan->elevation_span_deg);
 }
 
+/* The scan's shape is judged on this many points each way. */
+enum { PROBES = 13 };
+
+static vec3 probe_of(const scan_region *scan, int index) {
+    int column = index / PROBES;
+    return point_in_scan(scan, column / (PROBES - 1.0), index % PROBES / (PROBES - 1.0));
+}
+
 static bool crosses_mirror(const scan_region *scan) {
-    enum { STEPS = 12 };
-    for (int column = 0; column <= STEPS; column++) {
-        for (int row = 0; row <= STEPS; row++) {
-            vec3 u = point_in_scan(scan, (double)column / STEPS, (double)row / STEPS);
-            if (vec3_dot(u, scan->mirror) < -1e-6F) {
-                return true;
-            }
+    for (int i = 0; i < PROBES * PROBES; i++) {
+        if (vec3_dot(probe_of(scan, i), scan->mirror) < -1e-6F) {
+            return true;
         }
     }
     return false;
@@ -43,14 +47,31 @@ static void set_mirror(scan_region *scan, vec3 normal) {
     scan->crosses_mirror = crosses_mirror(scan);
 }
 
-static bool is_partial(const array_settings *settings, const array_shape *shape) {
+static bool holds(const scan_region *scan, vec3 u) {
+    placement place = region_place(scan, u);
+    return place.beyond_elevation_deg < 2 && place.beyond_azimuth_deg * hypotf(u.x, u.y) < 2;
+}
+
+static bool is_partial(const scan_region *scan, const array_shape *shape) {
     angle_range azimuth;
     angle_range elevation;
     shape_default_scan(shape, false, &azimuth, &elevation);
-    double azimuth_span = range_span_deg(settings->azimuth);
-    double elevation_span = range_span_deg(settings->elevation);
-    return (azimuth_span > 0 && azimuth_span < range_span_deg(azimuth)) ||
-           (elevation_span > 0 && elevation_span < range_span_deg(elevation));
+    scan_region whole = *scan;
+    if (scans_azimuth(scan)) {
+        whole.azimuth_from_deg = azimuth.from_deg;
+        whole.azimuth_span_deg = range_span_deg(azimuth);
+    }
+    if (scans_elevation(scan)) {
+        whole.elevation_from_deg = elevation.from_deg;
+        whole.elevation_span_deg = range_span_deg(elevation);
+    }
+    for (int i = 0; i < PROBES * PROBES; i++) {
+        vec3 u = probe_of(&whole, i);
+        if (!holds(scan, u) && !holds(scan, region_mirrored(scan, u))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static scan_region region_of(const array_settings *settings, const array_shape *shape) {
@@ -60,7 +81,7 @@ static scan_region region_of(const array_settings *settings, const array_shape *
         .elevation_from_deg = settings->elevation.from_deg,
         .elevation_span_deg = range_span_deg(settings->elevation),
         .facing = toward(settings->azimuth.from_deg, 0),
-        .partial = is_partial(settings, shape),
+
     };
     scan.middle = point_in_scan(&scan, 0.5, 0.5);
     shape_axes axes = shape_in_scan(shape, settings);
@@ -71,7 +92,9 @@ static scan_region region_of(const array_settings *settings, const array_shape *
     }
     if (axes.wide < axes.count) {
         set_mirror(&scan, vec3_from(axes.axis[axes.wide]));
+        scan.thickness = (float)sqrt(fmax(axes.variance[axes.wide], 0));
     }
+    scan.partial = is_partial(&scan, shape);
     return scan;
 }
 
@@ -112,7 +135,7 @@ static void set_smoothing(array_model *model, const array_settings *settings) {
 
 /* The count may go past what is reported, or the sources beyond would spoil those that are. */
 static int subspace_capacity(const array_settings *settings, int size) {
-    int usual = max_int(8, min_int(16, size / 2));
+    int usual = max_int(8, min_int(16, size - 2));
     return settings->sources > 0 ? (int)settings->sources
                                  : min_int(size - 1, max_int((int)settings->max_sources, usual));
 }

@@ -129,11 +129,14 @@ static double axis_azimuth_deg(const double axis[3]) {
 
 void shape_default_scan(const array_shape *self, bool with_mirror, angle_range *azimuth,
                         angle_range *elevation) {
-    shape_axes space = shape_in_space(self);
-    shape_axes above = shape_from_above(self);
+    /* Scatter that tells the two sides apart is still too little to measure an angle with. */
+    array_shape roughly = *self;
+    roughly.flat_variance = fmin(16 * self->flat_variance, 0.001);
+    shape_axes space = shape_in_space(&roughly);
+    shape_axes above = shape_from_above(&roughly);
     double along_deg = above.wide > 0 ? axis_azimuth_deg(above.axis[0]) : 0;
     bool line = space.wide == 1;
-    bool level = self->covariance[2][2] <= self->flat_variance;
+    bool level = self->covariance[2][2] <= roughly.flat_variance;
 
     *azimuth = above.wide == 1 && !with_mirror ? (angle_range){along_deg, along_deg + 180}
                                                : (angle_range){-180, 180};

@@ -3,6 +3,10 @@
 #include "dsp/band.h"
 
 static bool check_snapshots(const array_settings *settings, uint32_t snapshots, doa_error *error) {
+    if (snapshots == 1 && settings->remove_dc && settings->fft_size == 0) {
+        return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
+                         "`remove_dc` leaves nothing of one snapshot");
+    }
     if (snapshots > 1 || settings->sources == 1 || settings->smoothing_columns > 0 ||
         settings->averaging > 0) {
         return true;
@@ -29,19 +33,40 @@ bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *ou
            check_snapshots(settings, out->band.windows, error);
 }
 
-void staging_shape_band(frame_batch *batch, const admission *admitted) {
-    batch->band = admitted->band;
+void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_frame *frame,
+                         const admission *admitted) {
+    batch->band = admitted->band.fft_size > 0 ? admitted->band : (band_layout){0};
     batch->most_cells = grid_cells(&admitted->grid);
-    batch->segment_length = segment_length_for(batch->band.windows);
-    batch->frame_count = batch->band.bins;
-    batch->segment_count =
-        batch->band.bins * ((batch->band.windows - 1) / batch->segment_length + 1);
+    batch->frame_count = batch_bins(batch);
+    doa_frame bin = *frame;
+    bin.snapshots = batch_is_wideband(batch) ? (uint32_t)batch->band.windows : frame->snapshots;
+    batch->segment_length =
+        frame->kind == FRAME_COVARIANCE ? plan->model.elements : segment_length_for(bin.snapshots);
+    batch->segment_count = batch->frame_count * segments_of(&bin, batch->segment_length);
+}
+
+/* Smoothing spreads a silent element over several places, where its zeros would pass for sources.
+ * Those are left out if enough remain; otherwise each has only a small share of zeros. The element
+ * must be far down, since between echoes a live one fades to its noise. */
+static int silent_element(const array_model *model, const unpacked_frame *unpacked,
+                          uint32_t snapshots) {
+    double silence = (snapshots >= 8 ? 1e-4 : 1e-9) * unpacked->trace / model->elements;
+    for (int element = 0; model->size < model->elements && element < model->elements; element++) {
+        if (unpacked->powers[element] < silence) {
+            int clear = 0;
+            for (int i = 0; i < model->size; i++) {
+                clear += !shifts_reach(model, i, element);
+            }
+            return clear >= max_int(3, model->size / 4) ? element : NO_ELEMENT;
+        }
+    }
+    return NO_ELEMENT;
 }
 
 static staged_frame narrowband_frame(const frame_batch *batch, const array_plan *plan,
                                      const doa_frame *frame, double frequency_hz) {
     bool has_samples = frame->kind == FRAME_SNAPSHOTS;
-    bool loses_mean = has_samples && plan->settings->remove_dc && frame->snapshots > 1;
+    bool loses_mean = has_samples && plan->settings->remove_dc;
     return (staged_frame){
         .first_segment = batch->segment_count,
         .segments = segments_of(frame, batch->segment_length),
@@ -67,6 +92,7 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     double unit = unpacked->unit * (wide ? frame->snapshots / band_gain(band) : 1);
     staged.unit_db = unit == 1 ? 0 : (float)(10 * log10(unit));
     staged.grid = admitted->grid;
+    staged.silent_element = silent_element(&plan->model, unpacked, frame->snapshots);
     if (average != NULL) {
         average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
                                band->aperture_per_bin, batch_bins(batch)};

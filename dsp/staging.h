@@ -15,8 +15,9 @@ typedef struct {
 bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
                    doa_error *error);
 
-/* Sizes a batch for one wideband frame. */
-void staging_shape_band(frame_batch *batch, const admission *admitted);
+/* Sizes a batch for this frame alone, as a wideband frame always is. */
+void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_frame *frame,
+                         const admission *admitted);
 
 /* Unpacks an admitted frame behind those in the batch, which has room for it, and adds it to the
  * average, if any. A frame that fails leaves no trace. */

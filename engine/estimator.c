@@ -128,7 +128,8 @@ static int shape_batch(estimator *self, int first) {
         .kind = self->answers[first].frame.kind,
     };
     if (self->entries[first].admitted.band.fft_size > 0) {
-        staging_shape_band(batch, &self->entries[first].admitted);
+        staging_shape_alone(batch, array->plan, &self->answers[first].frame,
+                            &self->entries[first].admitted);
         return self->entries[first].next;
     }
     bool covariances = batch->kind == FRAME_COVARIANCE;

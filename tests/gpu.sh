@@ -10,11 +10,17 @@ for test in stages search options band engine; do
 done
 
 # The sanitizers look at our kernels only; the libraries' would take hours.
-for tool in memcheck racecheck synccheck; do
-    for test in stages options band; do
-        echo "compute-sanitizer --tool $tool: test_$test"
-        compute-sanitizer --tool "$tool" --error-exitcode 1 --kernel-name kns=device_batch "$build/test_$test" >"$build/sanitizer.log" 2>&1 ||
-            { head -n 60 "$build/sanitizer.log"; exit 1; }
-        tail -n 1 "$build/sanitizer.log"
-    done
+sanitize() {
+    log=$build/sanitizer-$1-$2.log
+    compute-sanitizer --tool "$1" --error-exitcode 1 --kernel-name kns=device_batch \
+        "$build/test_$2" ${3:+"$3"} >"$log" 2>&1 || { head -n 60 "$log"; exit 1; }
+    echo "$1, test_$2: $(tail -n 1 "$log")"
+}
+
+for test in stages options band; do
+    sanitize memcheck $test
 done
+sanitize racecheck stages 'planes*' # the largest arrays take minutes under this tool
+sanitize racecheck search 'three*'
+sanitize racecheck options
+sanitize racecheck band

@@ -100,6 +100,33 @@ static void close_pairs_on_planes(void **state) {
     check_geometry("'type': 'ura', 'columns': 7, 'rows': 5, 'spacing_m': 0.5", 18);
 }
 
+/* They share a few cells, so only the finer scan around the first peak shows all three. */
+static void three_sources_within_a_beam(void **state) {
+    (void)state;
+    trial *t =
+        trial_open(false, "'geometry': {'type': 'ura', 'columns': 4, 'rows': 4, 'spacing_m': 0.5}");
+    uint64_t seed = 3;
+    for (int turn = 0; turn < 6; turn++) {
+        reference_source truths[3];
+        for (int s = 0; s < 3; s++) {
+            double angle = 0.4 * turn + 2 * M_PI * s / 3;
+            truths[s] = (reference_source){7 * turn + 5 * cos(angle), 10 + 5 * sin(angle), 30};
+        }
+        double complex *scene = reference_scene(t->array, truths, 3, SNAPSHOTS, &seed);
+        double complex *matrix = reference_covariance(scene, t->array.elements, SNAPSHOTS);
+        reference_eigen eigen = reference_solve(matrix, t->array.elements);
+        doa_answer answer = trial_covariance(t, matrix, SNAPSHOTS / 2);
+        trial_answer(t, &answer, 1);
+        for (int s = 0; s < 3; s++) {
+            assert_reports(&answer.result, bottom_of(t, &eigen, 3, truths[s], 0.5));
+        }
+        reference_release(&eigen);
+        free(matrix);
+        free(scene);
+    }
+    trial_close(t);
+}
+
 static void a_batch_agrees_with_its_frames_alone(void **state) {
     (void)state;
     enum { MANY = 101 };
@@ -134,10 +161,13 @@ static void a_batch_agrees_with_its_frames_alone(void **state) {
     trial_close(t);
 }
 
-int main(void) {
+/* An argument picks tests by a pattern. */
+int main(int argc, char **argv) {
+    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(close_pairs_on_lines),
         cmocka_unit_test(close_pairs_on_planes),
+        cmocka_unit_test(three_sources_within_a_beam),
         cmocka_unit_test(a_batch_agrees_with_its_frames_alone),
     };
     return run_on_each_backend(tests, sizeof tests / sizeof *tests);

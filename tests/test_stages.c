@@ -184,7 +184,9 @@ static void the_library_takes_over_where_lanczos_does_not_converge(void **state)
     assert_true(check_stages(t, noise, 100000000, 32));
 }
 
-int main(void) {
+/* An argument picks tests by a pattern. */
+int main(int argc, char **argv) {
+    cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(covariance_of_mixed_lengths),
         cmocka_unit_test(covariance_keeps_its_precision_over_a_long_frame),

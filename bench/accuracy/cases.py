@@ -105,6 +105,7 @@ COUNTING = {
     "Noise: 4 snapshots on 32 elements": Scene(line(32), snapshots=4),
     "Noise: floors within 3 dB": replace(QUIET, noise=uneven(3)),
     "Noise: in 5% of the band": replace(QUIET, noise=narrow(0.05)),
+    "Noise: tapered": replace(QUIET, receiver=lambda _, samples: samples * np.hanning(1024)),
     "Noise: a dead channel": replace(QUIET, receiver=dead),
     "Noise: one snapshot, smoothed": Scene(line(16), snapshots=1, settings=smoothed(16, 10)),
     "One source at -8 dB": replace(PAIR, directions=near((0, 0), by_deg=50), snr_db=-8),
@@ -130,6 +131,12 @@ COUNTING = {
     ),
     "Two echoes in one snapshot, smoothed": Scene(
         line(16), near((-7, 0), (7, 0), by_deg=30), 20, 1, echoes, settings=smoothed(16, 10)
+    ),
+    "Two sources, smoothed, a dead channel": replace(PAIR, receiver=dead, settings=smoothed(8, 6)),
+    "Two sources 20 dB apart, smoothed": replace(PAIR, snr_db=[30, 10], settings=smoothed(8, 4)),
+    "Two sources on 3 elements, at 3 dB": Scene(line(3), near((-30, 0), (30, 0)), 3, 1024),
+    "Three sources within a beam": Scene(
+        panel(4, 2), near((0, 0), (12, 0), (6, 10), by_deg=20), 30, within_deg=2
     ),
     "Endfire": replace(PAIR, directions=near((85, 0), by_deg=5), snr_db=20, within_deg=4),
     "The horizon and the pole of a ring": Scene(

@@ -120,11 +120,11 @@ static void sum_segments(backend *self, int elements, const subspace_input *in, 
     }
 }
 
-static void combine(const array_model *model, const complex32 *covariance, complex32 *matrix) {
+static void combine(const array_model *model, const subspace_input *in, complex32 *matrix) {
     for (int diagonal = 0; diagonal < model->size; diagonal++) {
-        matrix_smooth_run(model, covariance, 0, diagonal, model->size, matrix);
+        matrix_smooth_run(model, in->covariance, 0, diagonal, model->size, matrix);
     }
-    for (int i = 0; model->forward_backward && i < model->size; i++) {
+    for (int i = 0; matrix_folds(model, in->frame) && i < model->size; i++) {
         for (int k = 0; k < model->size; k++) {
             matrix_fold(model, matrix, i, k);
         }
@@ -153,7 +153,7 @@ static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
     in.matrix = in.covariance;
     if (model_combines(model)) {
         complex32 *combined = self->buffers[COMBINED].data;
-        combine(model, in.covariance, combined);
+        combine(model, &in, combined);
         in.matrix = combined;
     }
     return in;

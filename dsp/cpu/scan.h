@@ -54,7 +54,7 @@ TEAM lanes null_of(const array_model *model, const subspace *signal,
 static void scan(const array_model *model, const staged_frame *frame, const subspace *signal,
                  float *spectrum, float *scratch) {
     const search_grid *grid = &frame->grid;
-    const float *x = model->positions;
+
     const float *weights = subspace_weights(signal);
     complex_lanes *steering = (complex_lanes *)scratch;
     int column = 0;
@@ -71,8 +71,8 @@ static void scan(const array_model *model, const staged_frame *frame, const subs
         direction_lanes u =
             grid_directions(grid, lanes_load(columns), lanes_load(rows), frame->aperture);
         for (int i = 0; i < model->size; i++) {
-            lanes turns = u.x * x[i] + u.y * x[model->pitch + i] + u.z * x[2 * model->pitch + i];
-            steering[i] = lanes_scaled(lanes_phasor(turns), lanes_of(weights[i]));
+
+            steering[i] = lanes_scaled(steering_toward(model, u, i), lanes_of(weights[i]));
         }
         lanes_store(spectrum + first, null_of(model, signal, steering));
     }

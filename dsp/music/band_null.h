@@ -4,7 +4,7 @@
 #define DSP_MUSIC_BAND_NULL_H
 
 #include "dsp/music/bins.h"
-#include "dsp/music/null.h"
+#include "dsp/music/refine.h"
 
 /* A bin speaks for a direction only where its null spectrum is below this. */
 #define WIDEST_BIN_NULL 0.5F
@@ -15,12 +15,13 @@ typedef struct {
     null_spectrum top; /* the band as one spectrum, at its shortest wavelength */
     band_input in;
     int bins;
+    float width;    /* of the votes: bins whose null is above it have none */
     uint32_t owner; /* a source's bit, to hear the bins that are its own; or 0, to hear open ones */
     bool shares_bins; /* the owner hears all the bins that it fits */
     float *exchange;  /* shared: CREW_SUMS floats for each team */
 } band_spectrum;
 
-enum { CREW_SUMS = 16 };
+enum { CREW_SUMS = 18 };
 
 TEAM null_spectrum bin_spectrum(const band_spectrum *band, int bin) {
     null_spectrum spectrum = band->top;
@@ -40,8 +41,8 @@ TEAM bool bin_speaks(const band_spectrum *band, int bin) {
 
 /* How well a direction fits one bin, from 0 to 1: Tukey's weight. It is 0 on the sidelobes, so a
  * tone in three bins shows beside a source that fills hundreds. */
-TEAM float bin_vote(float null) {
-    float room = at_least(1 - null / WIDEST_BIN_NULL, 0);
+TEAM float bin_vote(float null, float width) {
+    float room = at_least(1 - null / width, 0);
     return room * room * room;
 }
 
@@ -74,6 +75,25 @@ TEAM float bin_weight(const subspace *signal) {
            (1 + null_from_noise(signal, faintness * (1 + faintness) / signal->snapshots) / 0.003F);
 }
 
+/* Means over the bins that vote for a direction. */
+typedef struct {
+    float depth; /* of their own nulls */
+    float aperture, aperture_spread;
+} band_voters;
+
+/* How deep the bin's own null nearby is, by a Newton step on the null's square root. With few noise
+ * vectors some direction always fits, and the depth says nothing. */
+TEAM float own_depth(const null_spectrum *spectrum, const null_shape *shape) {
+    bool both = has_second_tangent(&spectrum->model->scan);
+    form2 sharp = {shape->sharpness.first, shape->sharpness.cross,
+                   both ? shape->sharpness.second : 1};
+    form2 inverse = {sharp.second, -sharp.cross, sharp.first};
+    float drop = form_along(inverse, shape->slope[0], shape->slope[1]) /
+                 (sharp.first * sharp.second - square(sharp.cross));
+    bool telling = spectrum->signal->live - spectrum->signal->count > 1;
+    return telling ? shape->value - clamp(drop, 0, shape->value) : shape->value;
+}
+
 TEAM void add_form(float sums[3], float weight, form2 form) {
     sums[0] += weight * form.first;
     sums[1] += weight * form.cross;
@@ -87,12 +107,16 @@ TEAM form2 mean_form(const float sums[3], float share) {
 
 /* Its cost is the weight of the votes that the direction misses, and the rest is a mean over the
  * bins, each by how fast its vote changes. */
-TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents *along) {
+TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents *along,
+                              band_voters *voters) {
     enum {
         COST,
         WEIGHT,
         VALUE,
         WANDER,
+        DEPTH,
+        APERTURE,
+        APERTURE2,
         SLOPE,
         CURVATURE = SLOPE + 2,
         SHARPNESS = CURVATURE + 3,
@@ -106,12 +130,19 @@ TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents 
         }
         null_shape shape = null_shape_at(&spectrum, u, along, NULL);
         float worth = bin_weight(spectrum.signal);
-        float weight = worth * square(at_least(1 - shape.value / WIDEST_BIN_NULL, 0));
-        sums[COST] += worth * (1 - bin_vote(shape.value));
+        float width = at_most(band->width + 6 * null_from_noise(spectrum.signal, shape.wander),
+                              WIDEST_BIN_NULL);
+        float weight =
+            worth * square(at_least(1 - shape.value / width, 0)) * WIDEST_BIN_NULL / width;
+        sums[COST] += worth * (1 - bin_vote(shape.value, width));
         sums[WEIGHT] += weight;
         sums[VALUE] += weight * shape.value;
         sums[WANDER] +=
             square(weight) * shape.wander * (shape.sharpness.first + shape.sharpness.second);
+        float aperture = spectrum.aperture / band->top.aperture;
+        sums[DEPTH] += weight * own_depth(&spectrum, &shape);
+        sums[APERTURE] += weight * aperture;
+        sums[APERTURE2] += weight * square(aperture);
         sums[SLOPE] += weight * shape.slope[0];
         sums[SLOPE + 1] += weight * shape.slope[1];
         add_form(sums + CURVATURE, weight, shape.curvature);
@@ -131,6 +162,11 @@ TEAM null_shape band_shape_at(const band_spectrum *band, vec3 u, const tangents 
     shape.beam = mean_form(sums + BEAM, share);
     shape.wander = sums[WANDER] * share / (sums[SHARPNESS] + sums[SHARPNESS + 2]) *
                    at_most((float)band->bins, BINS_PER_INDEPENDENT);
+    voters->depth = sums[DEPTH] * share;
+    voters->aperture = sums[APERTURE] * share * band->top.aperture;
+    voters->aperture_spread =
+        sqrtf(at_least(sums[APERTURE2] * share - square(sums[APERTURE] * share), 0)) *
+        band->top.aperture;
     return shape;
 }
 

@@ -6,11 +6,12 @@
 #include "dsp/music/report.h"
 
 /* Sums over the bins, for one peak. */
-enum { ACTIVE_BINS, FITTING_BINS, SHARP_EVIDENCE, SOURCE_POWER };
+enum { ACTIVE_BINS, FITTING_BINS, SHARP_BINS, SHARP_EVIDENCE, SOURCE_POWER };
 
 PORTABLE size_t band_team_bytes(const array_model *model) {
     return round_up((int)(sizeof(float) * null_scratch_floats(model) +
-                          sizeof(candidate) * MAX_SOURCES + peaks_scratch_bytes(model)),
+                          sizeof(candidate) * MAX_SOURCES + sizeof(float) * most_peaks(model) +
+                          peaks_scratch_bytes(model)),
                     64);
 }
 
@@ -21,13 +22,14 @@ PORTABLE size_t band_scratch_bytes(const array_model *model, int teams) {
 /* Adds what one bin says of a direction, beyond what the sources found so far explain.
  * Returns whether the direction fits the bin at all. */
 TEAM bool add_testimony(const null_spectrum *spectrum, vec3 u, const peak_list *list,
-                        const candidate *kept, int count, bool open, float sums[CREW_SUMS]) {
+                        const candidate *kept, int count, bool open, float width,
+                        float sums[CREW_SUMS]) {
     const subspace *signal = spectrum->signal;
     tangents along = region_tangents(&spectrum->model->scan, u);
     null_shape shape = null_shape_at(spectrum, u, &along, NULL);
     sums[ACTIVE_BINS] += 1;
     float from_noise = null_from_noise(signal, shape.wander);
-    float allowed = at_most(0.15F + 3 * from_noise, WIDEST_BIN_NULL);
+    float allowed = at_most(0.3F * width + 3 * from_noise, WIDEST_BIN_NULL);
     if (shape.value > allowed) {
         return false;
     }
@@ -38,7 +40,7 @@ TEAM bool add_testimony(const null_spectrum *spectrum, vec3 u, const peak_list *
     }
     float scale = (float)signal->live /
                   ((float)(signal->live - signal->count) * at_least(unexplained, 1e-4F));
-    if (!open || shape.value * scale > allowed) {
+    if (!open || shape.value * scale > 0.15F + 3 * from_noise) {
         return true;
     }
     float excess = 1 / at_least(shape.faintness, 1e-7F);
@@ -48,6 +50,7 @@ TEAM bool add_testimony(const null_spectrum *spectrum, vec3 u, const peak_list *
     /* With one noise vector left, some direction always fits closely. */
     bool sharp = shape.value * scale <= 0.02F + 3 * from_noise &&
                  (count == 0 || signal->live - signal->count > 1);
+    sums[SHARP_BINS] += sharp;
     sums[SHARP_EVIDENCE] += sharp ? at_least(excess / edge - 1, 0) : 0;
     sums[SOURCE_POWER] += excess * (1 - shape.value) / (float)signal->live *
                           at_least(channel_noise(spectrum->model, signal), 0);
@@ -60,7 +63,8 @@ TEAM bool band_is_source(const band_spectrum *band, const float sums[CREW_SUMS])
     float by_chance = at_most(0.9F * (float)band->bins, 3 + 0.015F * (float)band->bins);
     bool broad = sums[FITTING_BINS] >= at_least(0.15F * sums[ACTIVE_BINS], by_chance);
     bool counted = band->top.model->fixed_count > 0 && sums[FITTING_BINS] > 0;
-    return broad || counted || sums[SHARP_EVIDENCE] >= 1.2F * by_chance;
+    bool tonal = sums[SHARP_EVIDENCE] >= 1.2F * by_chance && sums[SHARP_BINS] >= 2;
+    return broad || counted || tonal;
 }
 
 /* Hears the bins on a peak. If it is a source, it joins the `count` that are kept, and claims the
@@ -73,7 +77,8 @@ TEAM bool band_try(const band_spectrum *band, const peak_list *list, int index, 
         null_spectrum spectrum = bin_spectrum(band, bin);
         bool open = bin_speaks(band, bin);
         if (spectrum.signal->count > 0 &&
-            add_testimony(&spectrum, list->peaks[index].reported, list, kept, count, open, sums) &&
+            add_testimony(&spectrum, list->peaks[index].reported, list, kept, count, open,
+                          band->width, sums) &&
             team_leads()) {
             band->in.claims[bin] |= bit;
         }
@@ -93,12 +98,13 @@ TEAM bool band_try(const band_spectrum *band, const peak_list *list, int index, 
 
 /* On a small array one source's lobe can cover another that is in few bins. So the search goes on
  * in the bins that are still open, for as long as it finds more. Returns the sources' count. */
-TEAM int band_select(const band_spectrum *band, peak_list *list, candidate *kept) {
+TEAM int band_select(band_spectrum *band, peak_list *list, float *widths, candidate *kept) {
     int count = 0;
     for (int index = 0, before = -1; count > before;) {
         before = count;
-        band_search(band, list);
+        band_search(band, list, widths);
         for (; index < list->count && count < MAX_SOURCES; index++) {
+            band->width = widths[index];
             count += band_try(band, list, index, kept, count);
         }
     }
@@ -123,14 +129,17 @@ TEAM void band_measure(band_spectrum band, const peak_list *list, candidate *kep
     const scan_region *scan = &band.top.model->scan;
     peak *found = &list->peaks[kept[source].peak];
     band.owner = 1U << source;
-    refined_null bottom = band_refine(&band, away_from_others(list, kept, count, found->reported));
+    band_voters voters;
+    refined_null bottom =
+        band_refine(&band, away_from_others(list, kept, count, found->reported), &voters);
     bool has_own = bottom.value < WIDEST_BIN_NULL;
     vec3 u = vec3_dot(found->reported, scan->mirror) < 0 ? region_mirrored(scan, bottom.direction)
                                                          : bottom.direction;
     u = has_own ? u : found->reported;
     band.shares_bins = !has_own;
+    band.width = WIDEST_BIN_NULL;
     tangents along = region_tangents(scan, u);
-    null_shape shape = band_shape_at(&band, u, &along);
+    null_shape shape = band_shape_at(&band, u, &along, &voters);
     candidate measured = candidate_of(list, kept[source].peak, u, &shape);
     measured.power = kept[source].power;
     team_sync();
@@ -180,14 +189,15 @@ TEAM frame_summary find_band_sources(const array_model *model, const band_input 
         {model, NULL, band_aperture(&batch->band, bins - 1), own, own + 2 * model->pitch},
         *in,
         batch->band.bins,
+        WIDEST_BIN_NULL,
         0,
         false,
         (float *)((char *)scratch + band_team_bytes(model) * crew_teams())};
     float noise = band_survey(&band);
     candidate *kept = (candidate *)(own + null_scratch_floats(model));
-    peak_list list = peaks_in(band.top, kept + MAX_SOURCES);
-    list.other_aperture = band_aperture(&batch->band, 0.382F * (bins - 1));
-    int count = band_select(&band, &list, kept);
+    float *widths = (float *)(kept + MAX_SOURCES);
+    peak_list list = peaks_in(band.top, widths + most_peaks(model));
+    int count = band_select(&band, &list, widths, kept);
     FOR_ROLLED (source, count) {
         band_measure(band, &list, kept, count, source);
     }

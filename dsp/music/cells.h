@@ -28,6 +28,12 @@ TEAM direction_lanes grid_directions(const search_grid *grid, lanes column, lane
     return u;
 }
 
+/* One element of the steering vectors, for directions that are as long as the aperture. */
+TEAM complex_lanes steering_toward(const array_model *model, direction_lanes u, int element) {
+    const float *x = model->positions + element;
+    return lanes_phasor(u.x * x[0] + u.y * x[model->pitch] + u.z * x[2 * model->pitch]);
+}
+
 /* Where the parabola through three values is lowest, in steps from the middle one. */
 TEAM float parabola_bottom(float before, float middle, float after) {
     return clamp((before - after) / (2 * (before - middle + after - middle) + 1e-12F), -0.5F, 0.5F);

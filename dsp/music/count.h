@@ -62,11 +62,28 @@ TEAM float share_from_floors(const subspace *self, const array_model *model,
     return at_least((team_sum(heard) - even) / (self->values[k - 1] - even), 0);
 }
 
+/* The gap between the strongest and the weakest live channel, as a share of the trace. */
+TEAM float spread_of_powers(const subspace *self, const array_model *model,
+                            const subspace_input *in) {
+    float most = 0;
+    float least = INFINITY;
+    FOR_EACH (i, model->size) {
+        float power = diagonal_of(in->matrix, model->size, i);
+        most = at_least(power, most);
+        least = subspace_weights(self)[i] > 0 ? at_most(power, least) : least;
+    }
+    most = team_max(most);
+    return (most + team_max(-least)) / (most * (float)self->live);
+}
+
 TEAM bool clears_uneven_floors(const subspace *self, const array_model *model,
                                const subspace_input *in, int k) {
     float excess = self->values[k - 1] / noise_under(self, model, k, self->snapshots) - 1;
-    /* With few eigenvalues left, floors could explain anything, but real ones differ by less. */
+    /* With few eigenvalues left, floors could explain anything. But real ones differ by less, and
+     * show in the channels' powers. */
     return excess > 15 ||
+           spread_of_powers(self, model, in) <
+               0.25F * self->values[k - 1] * excess / (1 + excess) ||
            excess * (1 - share_from_floors(self, model, in, k) / 0.8F) > LEAST_EXCESS;
 }
 
@@ -108,7 +125,10 @@ TEAM void subspace_count(subspace *self, const array_model *model, const subspac
         if (pass > 0 || count == 0 || subspace_tail(self, count) <= ROUNDING_SHARE) {
             break;
         }
-        float independent = snapshots / snapshots_per_independent(self, model, in, count, scratch);
+        bool faint = model->fixed_count == 0 &&
+                     self->values[count - 1] < 20 * noise_under(self, model, count, snapshots);
+        float independent =
+            snapshots / snapshots_per_independent(self, model, in, count, faint, scratch);
         independent = at_least(independent, (float)count + 3);
         if (independent >= snapshots) {
             break;

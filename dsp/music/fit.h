@@ -4,24 +4,17 @@
 
 #include "dsp/music/report.h"
 
-/* How closely a peak must fit where it is so weak that the array's own faults may have made its
- * eigenvalue, as uneven floors do. */
-TEAM float misfit_beyond_chance(const null_spectrum *spectrum, const candidate *found) {
-    const subspace *signal = spectrum->signal;
-
-    if (found->faintness < 0.01F) {
-        return 1;
-    }
-    /* Some direction fits a spurious vector this well in about one frame of 250. */
-    float freedom = (float)(signal->live - signal->count) -
-                    (has_second_tangent(&spectrum->model->scan) ? 0.9F : 0.5F);
-    return exp2f(-8 / freedom);
+/* Some direction fits vectors that are no sources this well in about one frame of 250. */
+TEAM float misfit_by_chance(const null_spectrum *spectrum) {
+    float noises = (float)(spectrum->signal->live - spectrum->signal->count);
+    return at_most(
+        exp2f(-8 / (noises - (has_second_tangent(&spectrum->model->scan) ? 0.9F : 0.5F))), 0.15F);
 }
 
-/* Whether noise alone accounts for what is left of a null. */
-TEAM bool fits_within_noise(const null_spectrum *spectrum, const candidate *found, float null) {
+/* The most that noise alone leaves of a null. */
+TEAM float null_within_noise(const null_spectrum *spectrum, const candidate *found) {
     float noises = (float)(spectrum->signal->live - spectrum->signal->count);
-    return null <= (2 * noises + 6) * found->wander / spectrum->model->precision_gain + 1e-9F;
+    return (2 * noises + 6) * found->wander / spectrum->model->precision_gain + 1e-9F;
 }
 
 /* Misfits are given as a share of that of a direction taken at random. `best` is the first peak's.
@@ -37,14 +30,20 @@ TEAM bool fits_as_a_source(const null_spectrum *spectrum, const candidate *found
      * one beyond the scan. The others share its calibration. */
     float by_calibration =
         spectrum->model->scan.partial ? 0.35F : clamp(clear_of_chance, 0.5F, 0.8F);
-    if (kept > 0) {
+    /* Uneven floors make weak vectors, and noise with few independent samples makes many. */
+    bool few_samples = signal->snapshots * spectrum->model->looks < 2 * (float)signal->count + 4 ||
+                       signal->noise * noises < 2e-6F;
+    if (signal->count > 1 && few_samples) {
+        by_calibration = at_least(misfit_by_chance(spectrum), clear_of_chance);
+    } else if (kept > 0) {
         by_calibration =
-            clamp(5 * best, at_most(misfit_beyond_chance(spectrum, found), 0.15F), 0.5F);
+            clamp(5 * best, found->faintness < 0.01F ? 0.15F : misfit_by_chance(spectrum), 0.5F);
     }
     /* A faint source fits loosely, from noise that is known or from a noise field that is not. */
-    bool by_noise = fits_within_noise(spectrum, found, null) && misfit <= 0.35F;
-    return by_noise ||
-           misfit <= at_least(at_most(2 * found->faintness, clear_of_chance), by_calibration);
+    bool by_noise = null <= null_within_noise(spectrum, found) && misfit <= 0.35F;
+    bool may_be_spur = kept > 0 && model_combines(spectrum->model);
+    return by_noise || misfit <= by_calibration ||
+           (!may_be_spur && misfit <= at_most(2 * found->faintness, clear_of_chance));
 }
 
 #endif

@@ -27,7 +27,7 @@ PORTABLE void add_shifts(const array_model *model, const complex32 *entry, int c
  * Neighbours on a diagonal share all their shifts but the first and the last. */
 PORTABLE void matrix_smooth_run(const array_model *model, const complex32 *covariance, int i, int k,
                                 int count, complex32 *smoothed) {
-    double share = 1.0 / (model->row_shifts * model->column_shifts);
+    float share = 1 / (float)(model->row_shifts * model->column_shifts);
     double sum[2] = {0, 0};
     const int *places = model->subarray;
     for (int step = 0; step < count && k < model->size; step++, i++, k++) {
@@ -42,10 +42,15 @@ PORTABLE void matrix_smooth_run(const array_model *model, const complex32 *covar
         for (int column = first; column < model->column_shifts; column++) {
             add_shifts(model, entry, column, 1, sum);
         }
-        complex32 mean = complex_of((float)(sum[0] * share), (float)(sum[1] * share));
+        complex32 mean = complex_scaled(complex_of((float)sum[0], (float)sum[1]), share);
         smoothed[k * model->size + i] = complex_conjugate(mean);
         smoothed[i * model->size + k] = mean;
     }
+}
+
+/* Folding would carry a silent element's gaps to as many places again. */
+PORTABLE bool matrix_folds(const array_model *model, const staged_frame *frame) {
+    return model->forward_backward && frame->silent_element == NO_ELEMENT;
 }
 
 /* Forward-backward averaging of an entry and its opposite. Of the two, the first does the work. */
@@ -63,8 +68,8 @@ PORTABLE void matrix_fold(const array_model *model, complex32 *matrix, int i, in
 /* A channel this far under half of the channels is dead. */
 #define DEAD_POWER_RATIO 100.0F
 
-/* Whether a channel is silent, or half the channels are `ratio` times stronger. The powers lie
- * `stride` floats apart. */
+/* Whether a channel is 50 dB under the strongest, or half the channels are `ratio` times stronger.
+ * The powers lie `stride` floats apart. */
 PORTABLE bool channel_is_weak(const float *powers, size_t stride, int count, float strongest,
                               int channel, float ratio) {
     float limit = ratio * powers[channel * stride];
@@ -76,7 +81,7 @@ PORTABLE bool channel_is_weak(const float *powers, size_t stride, int count, flo
     for (int i = 0; i < count; i++) {
         stronger += powers[i * stride] >= limit;
     }
-    return !(limit > 0) || 2 * stronger >= count;
+    return !(1e5F * powers[channel * stride] > strongest) || 2 * stronger >= count;
 }
 
 #endif

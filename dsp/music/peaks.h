@@ -12,6 +12,8 @@ typedef struct {
     /* The null's value as a share of what no deeper peak explains. A sidelobe of another source
      * can be a deep null, but its misfit is near 1. */
     float misfit;
+    float apertures[2]; /* at which its aliases are alike; the second is 0 but in a band */
+    bool wants_patch;   /* it is blunt, and has had no finer scan around it */
 } peak;
 
 typedef struct {
@@ -26,8 +28,8 @@ typedef struct {
     vec3 *sides;       /* of blunt nulls, where a close neighbour is still to be looked for */
     float *likenesses; /* scratch: one for each peak */
     int count, alias_count, side_count;
-    bool has_lobes;       /* a peak was found at two places */
-    float other_aperture; /* at which aliases must be alike too, in a band; otherwise 0 */
+    bool has_lobes;     /* a peak was found at two places */
+    float apertures[2]; /* for the next peak */
 } peak_list;
 
 PORTABLE int most_peaks(const array_model *model) {
@@ -48,7 +50,8 @@ TEAM peak_list peaks_in(null_spectrum spectrum, void *scratch) {
     self.likenesses = (float *)(self.peaks + most_peaks(spectrum.model));
     self.count = self.alias_count = self.side_count = 0;
     self.has_lobes = false;
-    self.other_aperture = 0;
+    self.apertures[0] = spectrum.aperture;
+    self.apertures[1] = 0;
     return self;
 }
 
@@ -104,7 +107,11 @@ TEAM int peak_place_for(peak_list *self, float misfit) {
 
 /* Adds a null that is like no peak so far. Returns its index, or -1. */
 TEAM int peak_add(peak_list *self, refined_null null) {
-    peak added = {null, null.direction, null.value};
+    peak added = {null,
+                  null.direction,
+                  null.value,
+                  {self->apertures[0], self->apertures[1]},
+                  is_blunt(&null)};
     float misfit = null.value;
     FOR_EACH (i, self->count) {
         peak *other = &self->peaks[i];
@@ -134,10 +141,10 @@ TEAM int peak_like(const peak_list *self, const refined_null *null) {
         const refined_null *other = &self->peaks[i].deepest;
         float likeness = 1;
         null_spectrum spectrum = self->spectrum;
-        FOR_ROLLED (pass, self->other_aperture > 0 ? 2 : 1) {
+        FOR_ROLLED (pass, self->peaks[i].apertures[1] > 0 ? 2 : 1) {
+            spectrum.aperture = self->peaks[i].apertures[pass];
             likeness =
                 at_most(null_likeness(&spectrum, null->direction, other->direction), likeness);
-            spectrum.aperture = self->other_aperture;
         }
         if (1 - likeness < at_most(1e-4F + 4 * at_most(null->value, other->value), closest)) {
             closest = 1 - likeness;
@@ -153,8 +160,7 @@ TEAM int peak_like(const peak_list *self, const refined_null *null) {
 
 /* Two sources within a cell or two show as one minimum, whose null is blunt. */
 TEAM void note_sides(peak_list *self, const refined_null *null) {
-    if (vec3_dot(null->to_neighbour, null->to_neighbour) == 0 ||
-        self->side_count + 2 > MOST_SIDES) {
+    if (!is_blunt(null) || self->side_count + 2 > MOST_SIDES) {
         return;
     }
     FOR_EACH (side, 2) {

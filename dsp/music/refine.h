@@ -17,6 +17,10 @@ typedef struct {
     vec3 to_neighbour; /* a second null may lie this far to either side; 0 where none is near */
 } refined_null;
 
+TEAM bool is_blunt(const refined_null *null) {
+    return vec3_dot(null->to_neighbour, null->to_neighbour) > 0;
+}
+
 TEAM bool has_second_tangent(const scan_region *scan) {
     return scans_azimuth(scan) && scans_elevation(scan);
 }

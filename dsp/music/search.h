@@ -3,7 +3,7 @@
 #ifndef DSP_MUSIC_SEARCH_H
 #define DSP_MUSIC_SEARCH_H
 
-#include "dsp/music/cells.h"
+#include "dsp/music/patch.h"
 #include "dsp/music/peaks.h"
 
 /* Bounds the time that a frame takes on an array with thousands of grating lobes. */
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     grid_minimum last;
     int refinements_left;
+    patch_scratch *patch;
 } search_progress;
 
 /* The misfit to beat: that of the last peak for which the signal subspace has room. */
@@ -34,13 +35,56 @@ TEAM float misfit_to_beat(const peak_list *self) {
     return team_max(misfit);
 }
 
+TEAM bool source_missing(const peak_list *self, float to_beat) {
+    const subspace *signal = self->spectrum.signal;
+    return to_beat >= 0.005F * (1 - (float)signal->count / (float)signal->live);
+}
+
 /* Beside blunt nulls is the place to look while a source is missing. Where there are grating lobes,
  * each lobe of a close pair hides its own neighbour. */
 TEAM bool wants_neighbours(const peak_list *self, float to_beat, bool deep_cell_left) {
+    return self->side_count > 0 && self->spectrum.signal->count > 1 &&
+           (self->has_lobes || (!deep_cell_left && source_missing(self, to_beat)));
+}
+
+/* The first peak that wants a patch while a source is missing, or -1. On an imperfect array no peak
+ * fits well, so a source counts as missing only beside one that fits far better. */
+TEAM int peak_to_patch(const peak_list *self, float to_beat) {
     const subspace *signal = self->spectrum.signal;
-    float chance = 1 - (float)signal->count / (float)signal->live;
-    return self->side_count > 0 && signal->count > 1 &&
-           (self->has_lobes || (!deep_cell_left && to_beat >= 0.005F * chance));
+    float best = 1;
+    float first = (float)self->count;
+    FOR_EACH (i, signal->count > 2 ? self->count : 0) {
+        best = at_most(self->peaks[i].misfit, best);
+        first = self->peaks[i].wants_patch && self->peaks[i].misfit <= to_beat
+                    ? at_most((float)i, first)
+                    : first;
+    }
+    best = -team_max(-best);
+    first = -team_max(-first);
+    return first < (float)self->count && to_beat > 20 * best ? (int)first : -1;
+}
+
+/* Lists the patch's minima as places to look, where they are deep enough to matter. */
+TEAM void look_closer(peak_list *self, const search_grid *coarse, patch_scratch *scratch, int index,
+                      float to_beat) {
+    vec3 centre = self->peaks[index].deepest.direction;
+    search_grid patch = patch_around(&self->spectrum.model->scan, coarse, centre);
+    scanned_grid scanned = patch_scan(&self->spectrum, &patch, scratch);
+    float limit = at_most(to_beat, 0.05F) + coarse->loss / (PATCH_FINER * PATCH_FINER);
+    grid_minimum next = next_grid_minimum(&scanned, before_grid_minima());
+    for (; next.value < limit && self->side_count < 2 * self->spectrum.signal->count;
+         self->side_count++) {
+        vec3 start = minimum_direction(&patch, scanned.spectrum, next.cell);
+        if (team_leads()) {
+            self->sides[self->side_count] = start;
+        }
+        next = next_grid_minimum(&scanned, next);
+    }
+    FOR_EACH (i, self->count) {
+        self->peaks[i].wants_patch &=
+            phase_apart2(self, centre, self->peaks[i].deepest.direction) > square(0.5F);
+    }
+    team_sync();
 }
 
 /* As many starts as there are peaks missing, and then one at a time. Returns how many. */
@@ -50,13 +94,18 @@ TEAM int pick_starts(peak_list *self, const scanned_grid *scanned, search_progre
     float to_beat = misfit_to_beat(self);
     float loss = scanned->grid->loss;
     int count = 0;
-    ROLLED
-    for (; count < wanted && progress->refinements_left > 0;
-         count++, progress->refinements_left--) {
+    while (count < wanted && progress->refinements_left-- > 0) {
         grid_minimum next = next_grid_minimum(scanned, progress->last);
         bool promising = next.value - loss < to_beat;
 
         bool deep = promising && next.value < loss;
+        int blunt = !deep && self->side_count == 0 && count == 0 && source_missing(self, to_beat)
+                        ? peak_to_patch(self, to_beat)
+                        : -1;
+        if (blunt >= 0) {
+            look_closer(self, scanned->grid, progress->patch, blunt, to_beat);
+            continue;
+        }
         refinement job = ZEROED;
         job.cell = -1;
         if (wants_neighbours(self, to_beat, deep)) {
@@ -70,6 +119,7 @@ TEAM int pick_starts(peak_list *self, const scanned_grid *scanned, search_progre
         if (team_leads()) {
             list[count] = job;
         }
+        count++;
     }
     return count;
 }
@@ -77,8 +127,8 @@ TEAM int pick_starts(peak_list *self, const scanned_grid *scanned, search_progre
 /* Afterwards every team knows the peaks and their count, and the first also their aliases' count.
  */
 TEAM void peaks_search(peak_list *self, const scanned_grid *scanned, search_round *round,
-                       refinement *list) {
-    search_progress progress = {before_grid_minima(), MOST_REFINEMENTS};
+                       refinement *list, patch_scratch *patch) {
+    search_progress progress = {before_grid_minima(), MOST_REFINEMENTS, patch};
     for (int count = 0;;) {
         if (crew_team() == 0) {
             FOR_ROLLED (i, count) {

@@ -4,6 +4,7 @@
 
 #include "dsp/music/fit.h"
 #include "dsp/music/search.h"
+#include "dsp/music/spurs.h"
 
 typedef struct {
     peak_list list;
@@ -12,11 +13,13 @@ typedef struct {
     complex32 *gram;
     search_round *round;
     refinement *refinements;
+    patch_scratch *patch;
 } source_list;
 
 PORTABLE size_t sources_scratch_bytes(const array_model *model, int teams) {
     size_t capacity = model->capacity;
     return sizeof(float) * null_scratch_floats(model) * teams + sizeof(search_round) +
+           sizeof(patch_scratch) +
            (sizeof(candidate) + sizeof(refinement) + 2 * sizeof(complex32) * capacity) * capacity +
            peaks_scratch_bytes(model);
 }
@@ -31,7 +34,8 @@ TEAM source_list sources_in(const array_model *model, const subspace *signal, fl
     self.coordinates = (complex32 *)(self.candidates + model->capacity);
     self.gram = self.coordinates + model->capacity * model->capacity;
     self.round = (search_round *)(self.gram + model->capacity * model->capacity);
-    self.refinements = (refinement *)(self.round + 1);
+    self.patch = (patch_scratch *)(self.round + 1);
+    self.refinements = (refinement *)(self.patch + 1);
     self.list = peaks_in(spectrum, self.refinements + model->capacity);
     return self;
 }
@@ -51,28 +55,6 @@ TEAM void sources_measure(const source_list *self, int count) {
         }
     }
     crew_sync();
-}
-
-/* Smoothing and forward-backward averaging turn gain and phase errors into sources, some 25 dB
- * under the true ones. Where the measured peaks show such errors, this returns a count without
- * those. */
-TEAM int count_without_spurs(const source_list *self, int measured) {
-    const null_spectrum *spectrum = &self->list.spectrum;
-    const subspace *signal = spectrum->signal;
-    if (!model_combines(spectrum->model) || spectrum->model->fixed_count > 0) {
-        return signal->count;
-    }
-    /* With one noise vector left, or two that forward-backward makes real, nulls show nothing. */
-    bool blind = signal->live - measured <= 1 + spectrum->model->forward_backward;
-    float misses = measured < signal->count || blind ? 1 : 0;
-    float strong = 0;
-    FOR_EACH (k, signal->count) {
-        const candidate *found = &self->candidates[k];
-        misses += k < measured &&
-                  !fits_within_noise(spectrum, found, self->list.peaks[found->peak].deepest.value);
-        strong += signal->values[k] > 0.015F;
-    }
-    return team_sum(misses) > 0 ? (int)team_sum(strong) : signal->count;
 }
 
 /* Moves the candidates that fit well enough to the front, and returns how many they are. */
@@ -140,7 +122,11 @@ TEAM void sources_weigh(const source_list *self, int count) {
         FOR_ROLLED (k, signal->count) {
             sum = complex_add_dot(sum, a[k], complex_scaled(b[k], 1 / signal_power(signal, k)));
         }
-        self->gram[entry] = a == b ? complex_of(sum.re * (1 + 1e-6F), 0) : sum;
+        /* A fixed count also reports sidelobes, which share no power with anything. */
+        bool both_fit = self->list.peaks[self->candidates[entry / count].peak].misfit < 0.5F &&
+                        self->list.peaks[self->candidates[entry % count].peak].misfit < 0.5F;
+        self->gram[entry] =
+            a == b ? complex_of(sum.re * (1 + 1e-6F), 0) : complex_scaled(sum, both_fit);
     }
     team_sync();
     invert_in_place(self->gram, count);
@@ -154,20 +140,22 @@ TEAM void sources_weigh(const source_list *self, int count) {
 }
 
 /* All that follows the scan, for the whole crew. Only the first team's leader gets the summary. */
-TEAM frame_summary find_sources(const array_model *model, const staged_frame *frame,
+TEAM frame_summary find_sources(const array_model *planned, const staged_frame *frame,
                                 subspace *signal, const scanned_grid *scanned, float *scratch,
                                 batch_findings out) {
+    array_model at_carrier = model_at(planned, frame->aperture);
+    const array_model *model = &at_carrier;
     source_list self;
     int count = 0;
     /* The same grid minima serve a second search, with fewer vectors. */
     FOR_ROLLED (pass, 2) {
         self = sources_in(model, signal, frame->aperture, scratch);
         if (signal->count > 0) {
-            peaks_search(&self.list, scanned, self.round, self.refinements);
+            peaks_search(&self.list, scanned, self.round, self.refinements, self.patch);
         }
         count = min_int(signal->count, self.list.count);
         sources_measure(&self, count);
-        int fewer = count_without_spurs(&self, count);
+        int fewer = count_without_spurs(model, signal, self.coordinates, count);
         if (pass > 0 || fewer == signal->count) {
             break;
         }

@@ -38,7 +38,8 @@ TEAM int weigh_by_life(const array_model *model, const subspace_input *in, float
 
     float live = 0;
     FOR_EACH (i, model->pitch) {
-        bool dead = i >= model->size;
+        int silent = in->frame->silent_element;
+        bool dead = i >= model->size || (silent != NO_ELEMENT && shifts_reach(model, i, silent));
         FOR_ROLLED (side, dead ? 0 : 1 + paired) {
             dead |= channel_is_dead(judged, model->size, strongest, in->frame->snapshots,
                                     side == 0 ? i : model->opposite[i]);

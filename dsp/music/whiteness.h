@@ -7,7 +7,7 @@
 
 enum {
     STRETCH = 128,
-    SHORTEST_STRETCH = 16,
+    SHORTEST_STRETCH = 12,
     STRETCH_PITCH = STRETCH + STRETCH / 2, /* zeros follow, so that any lag can be read */
     ROWS_AT_ONCE = 4,
 };
@@ -126,9 +126,24 @@ TEAM float correlation_length(const float *series, int length) {
     return 1 + 2.6F * sum;
 }
 
-/* Listens in the noise subspace only, since a steady carrier is a source and not coloured noise. */
+/* 1 for noise of a steady level. Bursts, a taper or padding leave fewer snapshots that matter. */
+TEAM float burstiness(const float *series, int length) {
+    lanes powers = lanes_of(0);
+    lanes squares = powers;
+    FOR_LANES (t, STRETCH) {
+        lanes power = lanes_power(vector_load(series, STRETCH_PITCH, t));
+        powers += power;
+        squares += power * power;
+    }
+    float kurtosis = (float)length * lanes_sum(squares) / (2 * square(lanes_sum(powers)));
+    return kurtosis > 1 + 3 * reciprocal_root((float)length) ? 1.3F * kurtosis : 1;
+}
+
+/* Listens in the noise subspace only, since a steady carrier is a source and not coloured noise.
+ * Where a `faint` source is at stake, it also listens to the level across the whole frame. */
 TEAM float snapshots_per_independent(const subspace *self, const array_model *model,
-                                     const subspace_input *in, int count, float *scratch) {
+                                     const subspace_input *in, int count, bool faint,
+                                     float *scratch) {
     int samples = in->frame->samples;
     if (samples < SHORTEST_STRETCH) {
         return 1;
@@ -138,15 +153,18 @@ TEAM float snapshots_per_independent(const subspace *self, const array_model *mo
 
     /* A long correlation is measured again on a longer stretch with wider steps. */
     int length = min_int(samples, STRETCH);
+    int widest = samples / length;
+    float correlation = 0;
     for (int stride = 1;;) {
         team_sync();
         listen_along(model, in, count, beam, length, stride, scratch);
-        float steps = correlation_length(scratch, length);
-        int wider = steps < 4 ? 0 : min_int((int)((float)stride * steps / 2), samples / length);
-        if (wider <= stride) {
-            return steps * (float)stride;
+        float steps = correlation > 0 ? 0 : correlation_length(scratch, length);
+        int wider = steps < 4 ? 0 : min_int((int)((float)stride * steps / 2), widest);
+        correlation = wider > stride || correlation > 0 ? correlation : steps * (float)stride;
+        if (correlation > 0 && (!faint || stride == widest)) {
+            return correlation * (faint ? burstiness(scratch, length) : 1);
         }
-        stride = wider;
+        stride = correlation > 0 ? widest : wider;
     }
 }
 
