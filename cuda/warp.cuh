@@ -34,11 +34,15 @@ TEAM int lanes_span(int, int pitch) {
 }
 
 /* A butterfly leaves the same bits in every lane, so the lanes branch alike on the result. */
-TEAM float team_sum(float value) {
-    for (int distance = LANES / 2; distance > 0; distance /= 2) {
+TEAM lanes lanes_sum_every(lanes value, int width) {
+    for (int distance = LANES / 2; distance >= width; distance /= 2) {
         value += __shfl_xor_sync(WHOLE_WARP, value, distance);
     }
     return value;
+}
+
+TEAM float team_sum(float value) {
+    return lanes_sum_every(value, 1);
 }
 
 TEAM float team_max(float value) {

@@ -150,6 +150,12 @@ TEAM float lanes_sum(lanes value) {
     return sum[0] + sum[1];
 }
 
+/* Sums the lanes that stand `width` apart. Here that is always LANES. */
+TEAM lanes lanes_sum_every(lanes value, int width) {
+    (void)width;
+    return value;
+}
+
 /* Taylor series at half the angle, then doubled: good to 3e-7 below four million turns. */
 TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {
     const float rounder = 0x1.8p23F;

@@ -56,18 +56,22 @@ TEAM lanes null_in_lanes(const null_spectrum *spectrum, direction_lanes u) {
     return null;
 }
 
+/* Scans the cells from `first` on, one to a lane. */
+TEAM lanes scan_in_lanes(const null_spectrum *spectrum, const search_grid *grid, int first) {
+    const float rounder = 0x1.8p23F;
+    float rows = (float)grid->elevations;
+    lanes index = lanes_counting_from(first);
+    lanes column = ((index + 0.5F) / rows - 0.5F + rounder) - rounder;
+    return null_in_lanes(spectrum,
+                         grid_directions(grid, column, index - column * rows, spectrum->aperture));
+}
+
 /* The team scans the patch, which the result points to. */
 TEAM scanned_grid patch_scan(const null_spectrum *spectrum, const search_grid *patch,
                              patch_scratch *scratch) {
-    float rows = (float)patch->elevations;
     team_sync();
     FOR_LANES (cell, grid_cells(patch)) {
-        const float rounder = 0x1.8p23F;
-        lanes index = lanes_counting_from(cell);
-        lanes column = ((index + 0.5F) / rows - 0.5F + rounder) - rounder;
-        direction_lanes u =
-            grid_directions(patch, column, index - column * rows, spectrum->aperture);
-        lanes_store(scratch->spectrum + cell, null_in_lanes(spectrum, u));
+        lanes_store(scratch->spectrum + cell, scan_in_lanes(spectrum, patch, cell));
     }
     if (team_leads()) {
         scratch->count = 0;

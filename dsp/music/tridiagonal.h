@@ -17,15 +17,22 @@ typedef struct {
     float *values, *residuals2;
 } tridiagonal;
 
-/* Each round cuts the interval's logarithm in four, by counting the eigenvalues above each cut:
- * those are the positive pivots of the shifted matrix. The result is good to one part in 10^5. */
-TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank) {
-    enum { CUTS = 3, ROUNDS = 10 };
+/* Each round cuts the interval's logarithm evenly, and counts the eigenvalues above each cut: those
+ * are the positive pivots of the shifted matrix. Lanes `width` apart have the same rank, and share
+ * out the cuts. The result is good to a few parts in 10^5. */
+TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank, int width) {
+    enum { CUTS = 3 };
+    float sections = (float)(CUTS * (LANES / width) + 1);
+    float cuts_before = (float)(CUTS * (team_lane() / width));
     lanes low = lanes_of(0x1.1p-32F);
-    float ratio = 0x1p8F;
-    FOR_ROLLED (round, ROUNDS) {
-        lanes cuts[CUTS + 1] = {low, low * ratio, low * (ratio * ratio),
-                                low * (ratio * ratio * ratio)};
+    float octaves = 32;
+    ROLLED
+    while (octaves > 1e-4F) {
+        octaves /= sections;
+        float ratio = exp2f(octaves);
+        lanes from = low * (width < LANES ? exp2f(octaves * cuts_before) : 1);
+        lanes cuts[CUTS + 1] = {from, from * ratio, from * (ratio * ratio),
+                                from * (ratio * ratio * ratio)};
         lanes pivots[CUTS];
         lanes room[CUTS];
         for (int c = 0; c < CUTS; c++) {
@@ -39,12 +46,13 @@ TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank) {
                 room[c] += lanes_negative(pivots[c]);
             }
         }
+        lanes rise = lanes_of(0);
         for (int c = 0; c < CUTS; c++) {
-            low += lanes_negative(room[c]) * (cuts[c + 1] - cuts[c]);
+            rise += lanes_negative(room[c]) * (cuts[c + 1] - cuts[c]);
         }
-        ratio = sqrtf(sqrtf(ratio));
+        low += lanes_sum_every(rise, width);
     }
-    return low * (ratio * ratio);
+    return low * exp2f(octaves / 2);
 }
 
 /* Factors the shifted matrix, and draws a start for each vector. */
@@ -105,9 +113,10 @@ TEAM void settle_pairs(const tridiagonal *t, int k, lanes shift, lanes unit) {
 
 /* Solves for at least `wanted` pairs, from the largest. Returns how many. */
 TEAM int tridiagonal_solve(const tridiagonal *t, int wanted) {
+    int width = TEAM_THREADS > 1 && wanted <= LANES / 4 ? LANES / 4 : LANES;
     FOR_LANES (k, wanted) {
-        lanes rank = lanes_counting_from(k);
-        lanes shift = eigenvalues_of_rank(t, rank);
+        lanes rank = lanes_counting_from(width < LANES ? k % width : k);
+        lanes shift = eigenvalues_of_rank(t, rank, width);
         factor_shifted(t, k, shift, rank);
         lanes unit = lanes_of(1);
         FOR_ROLLED (pass, 2) {
@@ -116,7 +125,7 @@ TEAM int tridiagonal_solve(const tridiagonal *t, int wanted) {
         settle_pairs(t, k, shift, unit);
     }
     team_sync();
-    return min_int(round_up(wanted, LANES), t->size);
+    return min_int(round_up(wanted, width), t->size);
 }
 
 #endif
