@@ -92,13 +92,16 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
 
 /* The first pass over each buffer only measures it. */
 bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *model,
-                  size_t shared_bytes, doa_error *error) {
+                  size_t shared_bytes, cudaStream_t stream, doa_error *error) {
     if (!cuda_reserve(&self->host, lay_out_host(self, batch, model), error) ||
         !cuda_reserve(&self->device, lay_out_device(self, batch, model, shared_bytes), error)) {
         return false;
     }
     lay_out_host(self, batch, model);
     lay_out_device(self, batch, model, shared_bytes);
+    self->work.stream = stream;
+    self->sent_bytes = 0;
+    self->resident = false;
     return true;
 }
 

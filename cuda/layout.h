@@ -12,12 +12,15 @@ typedef struct {
     batch_findings findings; /* in host memory */
     size_t findings_bytes;   /* of the summaries and sources, which lie together */
     int *listed;             /* in host memory: frames for the library */
+    int listed_count;
+    size_t sent_bytes; /* of the samples */
+    bool resident;     /* all of the batch is on the device */
 } batch_layout;
 
 /* Points the batch to host memory and `work` to the device's. The model's pointers are the
  * device's. */
 bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *model,
-                  size_t shared_bytes, doa_error *error);
+                  size_t shared_bytes, cudaStream_t stream, doa_error *error);
 
 /* Gives each model a copy whose tables are on the device. */
 bool layout_models(cuda_buffer *tables, array_model *copies, const array_model *const *models,

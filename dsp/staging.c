@@ -2,6 +2,39 @@
 
 #include "dsp/band.h"
 
+/* Gives the carrier that applies, or 0 where a wideband array needs none. */
+static bool check_header(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
+                         doa_error *error) {
+    const array_settings *settings = plan->settings;
+    if (!sample_is_complex(frame->type) && settings->fft_size == 0) {
+        return error_set(error, ERROR_WRONG_SAMPLE_TYPE,
+                         "the samples are real, and only an array with `wideband` takes those");
+    }
+    if (settings->channels != NULL && frame->channels < plan->least_channels) {
+        return error_set(error, ERROR_WRONG_CHANNELS,
+                         "the frame has %u channels, and the array's `channels` reads channel %u",
+                         frame->channels, plan->least_channels - 1);
+    }
+    if (settings->channels == NULL && frame->channels != settings->elements) {
+        return error_set(error, ERROR_WRONG_CHANNELS,
+                         "the frame has %u channels, and the array has %u elements%s",
+                         frame->channels, settings->elements,
+                         frame->channels > settings->elements ? "; `channels` can pick them" : "");
+    }
+    if (frame->kind == FRAME_SNAPSHOTS && frame->snapshots > MAX_SNAPSHOTS) {
+        return error_set(error, ERROR_TOO_LARGE, "the frame has %u snapshots, and the limit is %d",
+                         frame->snapshots, MAX_SNAPSHOTS);
+    }
+    *frequency_hz = frame->frequency_hz == 0 ? settings->frequency_hz : frame->frequency_hz;
+    if (*frequency_hz == 0 && settings->fft_size == 0) {
+        return error_set(error, ERROR_BAD_FREQUENCY,
+                         "neither the frame nor the array's config states frequency_hz");
+    }
+    return (*frequency_hz >= 0 && isfinite(*frequency_hz)) ||
+           error_set(error, ERROR_BAD_FREQUENCY, "frequency_hz is %g, and must be above 0",
+                     *frequency_hz);
+}
+
 static bool check_snapshots(const array_settings *settings, uint32_t snapshots, doa_error *error) {
     if (snapshots == 1 && settings->remove_dc && settings->fft_size == 0) {
         return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
@@ -20,7 +53,7 @@ static bool check_snapshots(const array_settings *settings, uint32_t snapshots, 
 bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
                    doa_error *error) {
     const array_settings *settings = plan->settings;
-    if (!unpack_accepts(plan, frame, &out->frequency_hz, error)) {
+    if (!check_header(plan, frame, &out->frequency_hz, error)) {
         return false;
     }
     if (settings->fft_size == 0) {

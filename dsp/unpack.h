@@ -24,10 +24,6 @@ typedef struct {
     double clipped_share;
 } unpacked_frame;
 
-/* Checks all that can be seen from the header. Gives the carrier that applies. */
-bool unpack_accepts(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
-                    doa_error *error);
-
 /* The segment length that suits frames of this mean length. */
 int segment_length_for(size_t snapshots);
 
