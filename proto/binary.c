@@ -126,7 +126,10 @@ size_t answer_read_binary(const void *data, size_t bytes, stored_answer *out, do
         .index = header.index,
         .frequency_hz = header.frequency_hz,
         .heading_deg = header.heading_deg,
-        .result = {header.noise_db, header.source_count, out->sources, out->aliases},
+        .result = {.noise_db = header.noise_db,
+                   .source_count = header.source_count,
+                   .sources = out->sources,
+                   .aliases = out->aliases},
     };
     return header.bytes;
 }
