@@ -112,7 +112,6 @@ static backend *create(const backend_settings *settings, doa_error *error) {
 }
 
 static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
-
     return enter(self, error) &&
            layout_batch(&self->layout, batch, &self->models[batch->array_index], self->shared_bytes,
                         self->stream, error);
