@@ -121,22 +121,30 @@ static bool send(backend *self, const frame_batch *batch, doa_error *error) {
     return transfer_some(&self->layout, batch, error);
 }
 
-static bool make_matrices(backend *self, const frame_batch *batch, doa_error *error) {
+static bool make_covariances(backend *self, const frame_batch *batch, doa_error *error) {
     const device_batch *work = &self->layout.work;
-    size_t running_bytes =
-        batch->running == NULL ? 0 : average_bytes(work->model.elements, batch_bins(batch));
+    bool sums = batch->kind == FRAME_SNAPSHOTS;
+    bool own = sums && !uses_blas(self, &work->model, batch->segment_count);
+    const void *unfetched = NULL;
+    if (!transfer_rest(&self->layout, batch, own ? &unfetched : NULL, error)) {
+        return false;
+    }
     if (batch_is_wideband(batch)) {
         if (!cuda_transform_execute(&self->transforms[batch->array_index], work, error)) {
             return false;
         }
         launch_gather(work);
     }
-    if (batch->kind == FRAME_SNAPSHOTS && !uses_blas(self, &work->model, batch->segment_count)) {
-        launch_covariance(work);
-    } else if (batch->kind == FRAME_SNAPSHOTS &&
-               !cuda_library_covariance(&self->library, work, error)) {
-        return false;
+    if (own) {
+        launch_covariance(work, unfetched);
     }
+    return own || !sums || cuda_library_covariance(&self->library, work, error);
+}
+
+static bool make_matrices(backend *self, const frame_batch *batch, doa_error *error) {
+    const device_batch *work = &self->layout.work;
+    size_t running_bytes =
+        batch->running == NULL ? 0 : average_bytes(work->model.elements, batch_bins(batch));
     if (!transfer_copy(&self->layout, work->batch.running, batch->running, running_bytes, error)) {
         return false;
     }
@@ -157,7 +165,9 @@ static bool finish(backend *self, doa_error *error) {
         launch_scan(&work);
         launch_band_sources(&work, self->shared_bytes);
     } else {
-        launch_scan(&work);
+        if (!sources_can_scan(&work)) {
+            launch_scan(&work);
+        }
         launch_sources(&work);
     }
     return transfer_findings(layout, error);
@@ -175,7 +185,7 @@ static void list_for_library(backend *self, int frames, bool all) {
 static bool run(backend *self, const frame_batch *batch, batch_findings *findings,
                 doa_error *error) {
     *findings = self->layout.findings;
-    if (!enter(self, error) || !transfer_rest(&self->layout, batch, error) ||
+    if (!enter(self, error) || !make_covariances(self, batch, error) ||
         !make_matrices(self, batch, error)) {
         return false;
     }

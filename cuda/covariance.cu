@@ -3,7 +3,14 @@
 #include "cuda/stages.h"
 #include "dsp/music/vector.h"
 
-enum { TILE = 4, TILE_FLOATS = 2 * TILE * TILE, COVARIANCE_WARPS = 4, WARPS_IN_ONE_WAVE = 1024 };
+enum {
+    TILE = 4,
+    TILE_FLOATS = 2 * TILE * TILE,
+    COVARIANCE_WARPS = 4,
+    WARPS_IN_ONE_WAVE = 1024,
+    FETCHING_WARPS = 16,
+    FETCHES_AT_ONCE = 5
+};
 static_assert(TILE_FLOATS == LANES, "each lane ends up with one float of the tile");
 
 /* Each step halves what a lane holds, so lane i is left with the warp's sum of sums[i]. */
@@ -26,19 +33,15 @@ TEAM void load_rows(const float4 *pairs, int row_pairs, int first, int elements,
                     float4 (&rows)[TILE]) {
 #pragma unroll
     for (int r = 0; r < TILE; r++) {
-        rows[r] = __ldg(pairs + min(first + r, elements - 1) * row_pairs);
+        rows[r] = pairs[min(first + r, elements - 1) * row_pairs];
     }
 }
 
-static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
-    covariance_kernel(const __grid_constant__ device_batch work, int side, int tiles) {
-    int job = blockIdx.x * COVARIANCE_WARPS + threadIdx.x / LANES;
-    int segment = job / tiles;
-    if (segment >= work.batch.segment_count) {
-        return;
-    }
+/* The tiles are numbered row by row. */
+TEAM void sum_tile(const device_batch &work, int segment, int tile) {
+    int side = blocks_for(work.model.elements, TILE);
     int top = 0;
-    int left = job % tiles;
+    int left = tile;
     for (; left >= side; left -= side - top) {
         top++;
     }
@@ -73,6 +76,39 @@ static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
     }
 }
 
+static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
+    covariance_kernel(const __grid_constant__ device_batch work, int tiles) {
+    int job = blockIdx.x * COVARIANCE_WARPS + crew_team();
+    if (job / tiles < work.batch.segment_count) {
+        sum_tile(work, job / tiles, job % tiles);
+    }
+}
+
+/* A block fetches a segment and sums all its tiles, which saves a lone frame one launch. */
+static __global__ void __launch_bounds__(FETCHING_WARPS *LANES)
+    fetching_covariance_kernel(const __grid_constant__ device_batch work, const uint4 *mapped,
+                               int tiles) {
+    uint4 *batch = (uint4 *)work.batch.frames;
+    int first = (int)((uint4 *)batch_segment(&work.batch, &work.model, blockIdx.x) - batch);
+    int end = (int)((uint4 *)batch_segment(&work.batch, &work.model, blockIdx.x + 1) - batch);
+    for (int i = (blockIdx.x == 0 ? 0 : first) + threadIdx.x; i < end;
+         i += FETCHES_AT_ONCE * blockDim.x) {
+        uint4 fetched[FETCHES_AT_ONCE];
+#pragma unroll
+        for (int f = 0; f < FETCHES_AT_ONCE; f++) {
+            fetched[f] = i + f * blockDim.x < end ? mapped[i + f * blockDim.x] : uint4{};
+        }
+#pragma unroll
+        for (int f = 0; f < FETCHES_AT_ONCE && i + f * blockDim.x < end; f++) {
+            batch[i + f * blockDim.x] = fetched[f];
+        }
+    }
+    crew_sync();
+    if (crew_team() < tiles) {
+        sum_tile(work, blockIdx.x, crew_team());
+    }
+}
+
 static int tiles_for(int elements) {
     int side = blocks_for(elements, TILE);
     return side * (side + 1) / 2;
@@ -86,10 +122,20 @@ bool covariance_beats_blas(int elements, int segments) {
     return blas_entries > 4 * tiles * TILE * TILE || (size_t)tiles * segments <= WARPS_IN_ONE_WAVE;
 }
 
-void launch_covariance(const device_batch *work) {
-    int elements = work->model.elements;
-    int tiles = tiles_for(elements);
-    int blocks = blocks_for((size_t)tiles * work->batch.segment_count, COVARIANCE_WARPS);
-    covariance_kernel<<<blocks, COVARIANCE_WARPS * LANES, 0, work->stream>>>(
-        *work, blocks_for(elements, TILE), tiles);
+bool covariance_can_fetch(const device_batch *work) {
+    size_t segment_bytes = sizeof(complex32) * work->model.elements * work->batch.segment_length;
+    return tiles_for(work->model.elements) <= FETCHING_WARPS &&
+           segment_bytes <= sizeof(uint4) * FETCHES_AT_ONCE * FETCHING_WARPS * LANES;
+}
+
+void launch_covariance(const device_batch *work, const void *mapped) {
+    int tiles = tiles_for(work->model.elements);
+    int segments = work->batch.segment_count;
+    if (mapped != NULL) {
+        fetching_covariance_kernel<<<segments, FETCHING_WARPS * LANES, 0, work->stream>>>(
+            *work, (const uint4 *)mapped, tiles);
+    } else {
+        int blocks = blocks_for((size_t)tiles * segments, COVARIANCE_WARPS);
+        covariance_kernel<<<blocks, COVARIANCE_WARPS * LANES, 0, work->stream>>>(*work, tiles);
+    }
 }

@@ -6,7 +6,7 @@ enum { MOST_TEAMS = 16, TEAMS_TO_FILL_DEVICE = 512, MOST_SHARED_BYTES = 47 << 10
 
 template <int PITCH>
 static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
-    sources_kernel(const __grid_constant__ device_batch work) {
+    sources_kernel(const __grid_constant__ device_batch work, bool scans) {
     extern __shared__ __align__(16) float scratch[];
 
     const array_model model = model_with_pitch<PITCH>(&work.model);
@@ -14,9 +14,14 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
     subspace *signal = subspace_at(work.subspaces, &model, blockIdx.x);
     const staged_frame frame = work.batch.frames[blockIdx.x];
     size_t cells = work.batch.most_cells;
-    const float *spectrum = work.spectra + blockIdx.x * cells;
+    float *spectrum = work.spectra + blockIdx.x * cells;
     grid_minimum *minima = work.minima + blockIdx.x * (size_t)most_minima(cells);
 
+    null_spectrum nulls = {&model, signal, frame.aperture, NULL, NULL};
+    for (int cell = threadIdx.x; PITCH == LANES && scans && cell < grid_cells(&frame.grid);
+         cell += blockDim.x) {
+        spectrum[cell] = scan_in_lanes(&nulls, &frame.grid, cell);
+    }
     __shared__ int counter;
     scanned_grid scanned =
         list_grid_minima(&frame.grid, spectrum, signal->count > 0, minima, &counter);
@@ -32,6 +37,10 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
     }
 }
 
+bool sources_can_scan(const device_batch *work) {
+    return work->watched && work->model.size <= 8 && work->batch.most_cells <= MOST_TEAMS * LANES;
+}
+
 void launch_sources(const device_batch *work) {
     const array_model *model = &work->model;
     int frames = work->batch.frame_count;
@@ -42,5 +51,5 @@ void launch_sources(const device_batch *work) {
     }
     FOR_PITCH(sources_kernel,
               model)<<<frames, teams * LANES, sources_scratch_bytes(model, teams), work->stream>>>(
-        *work);
+        *work, sources_can_scan(work));
 }

@@ -50,7 +50,9 @@ extern "C" {
 void launch_fetch(const device_batch *work, const void *mapped, size_t bytes);
 /* Whether our own kernel is at least twice as fast as cuBLAS for this many segments. */
 bool covariance_beats_blas(int elements, int segments);
-void launch_covariance(const device_batch *work);
+bool covariance_can_fetch(const device_batch *work);
+/* With `mapped`, which may be NULL, it does launch_fetch()'s work on the way. */
+void launch_covariance(const device_batch *work, const void *mapped);
 /* From `partials` to `matrices`. */
 void launch_matrices(const device_batch *work);
 
@@ -62,6 +64,8 @@ void launch_subspace(const device_batch *work, bool solve);
 void launch_library_input(const device_batch *work, const library_batch *listed);
 void launch_library_output(const device_batch *work, const library_batch *listed);
 
+/* For a few frames of a small array, launch_sources() scans sooner than another launch could. */
+bool sources_can_scan(const device_batch *work);
 void launch_scan(const device_batch *work);
 
 void launch_sources(const device_batch *work);

@@ -38,7 +38,8 @@ bool transfer_some(batch_layout *layout, const frame_batch *batch, doa_error *er
     return send_samples(layout, batch, SEND_BYTES, error);
 }
 
-bool transfer_rest(batch_layout *layout, const frame_batch *batch, doa_error *error) {
+bool transfer_rest(batch_layout *layout, const frame_batch *batch, const void **left,
+                   doa_error *error) {
     layout->work.batch.frame_count = batch->frame_count;
     layout->work.batch.segment_count = batch->segment_count;
     layout->work.watched = batch->frame_count <= FEW_FRAMES && !batch_is_wideband(batch);
@@ -49,6 +50,10 @@ bool transfer_rest(batch_layout *layout, const frame_batch *batch, doa_error *er
     size_t bytes = frames_bytes + written_bytes(batch, &layout->work.model);
     bool whole = layout->sent_bytes == 0 && bytes <= FETCH_BYTES;
     layout->resident = true;
+    if (left != NULL && whole && layout->work.watched && covariance_can_fetch(&layout->work)) {
+        *left = layout->host.data;
+        return true;
+    }
     if (!whole && !send_samples(layout, batch, 0, error)) {
         return false;
     }

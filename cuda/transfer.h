@@ -10,8 +10,10 @@ bool transfer_copy(const batch_layout *layout, void *to, const void *from, size_
 
 /* Sends the samples that are written so far, if they are enough to be worth a copy. */
 bool transfer_some(batch_layout *layout, const frame_batch *batch, doa_error *error);
-/* Sends all of the batch that is not there yet. */
-bool transfer_rest(batch_layout *layout, const frame_batch *batch, doa_error *error);
+/* Sends all of the batch that is not there yet. If the caller gives `left`, a small batch may be
+ * left to the covariance kernel to fetch, and `left` is then set to where it lies. */
+bool transfer_rest(batch_layout *layout, const frame_batch *batch, const void **left,
+                   doa_error *error);
 
 /* Returns the batch as the last stages are to see it, and readies the host for their findings. */
 device_batch transfer_expect(const batch_layout *layout);

@@ -100,12 +100,21 @@ static void check_spectrum(const trial *t, const search_grid *grid, const float 
 
 /* Closes the trial and frees the matrix. Returns whether the library solved it. */
 static bool check_stages(trial *t, double complex *matrix, int snapshots, int count) {
-    doa_answer answer = trial_covariance(t, matrix, snapshots);
-    const frame_batch *batch = trial_run(t, &answer, 1);
-    backend_view view = trial_view(t, batch, 0);
+    /* A GPU takes a small array's lone frame another way than its batches. */
+    enum { MANY = 17 };
+    doa_answer answers[MANY];
+    int frames = t->array.elements <= 16 ? MANY : 1;
+    for (int i = 0; i < frames; i++) {
+        answers[i] = trial_covariance(t, matrix, snapshots);
+    }
+    const frame_batch *batch = trial_run(t, answers, frames);
     reference_eigen eigen = reference_solve(matrix, t->array.elements);
-    check_subspace(t, view.subspaces, &eigen, count);
-    check_spectrum(t, &batch->frames->grid, view.spectrum, &eigen, count);
+    backend_view view = {0};
+    for (int last = 0; last < frames; last += MANY - 1) {
+        view = trial_view(t, batch, last);
+        check_subspace(t, view.subspaces, &eigen, count);
+        check_spectrum(t, &batch->frames->grid, view.spectrum, &eigen, count);
+    }
     reference_release(&eigen);
     free(matrix);
     trial_close(t);

@@ -22,15 +22,15 @@ typedef struct {
  * out the cuts. The result is good to a few parts in 10^5. */
 TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank, int width) {
     enum { CUTS = 3 };
-    float sections = (float)(CUTS * (LANES / width) + 1);
-    float cuts_before = (float)(CUTS * (team_lane() / width));
+    int sections = CUTS * (LANES / width) + 1;
+    int cuts_before = CUTS * (team_lane() / width);
     lanes low = lanes_of(0x1.1p-32F);
     float octaves = 32;
     ROLLED
     while (octaves > 1e-4F) {
-        octaves /= sections;
+        octaves /= (float)sections;
         float ratio = exp2f(octaves);
-        lanes from = low * (width < LANES ? exp2f(octaves * cuts_before) : 1);
+        lanes from = low * (width < LANES ? exp2f(octaves * (float)cuts_before) : 1);
         lanes cuts[CUTS + 1] = {from, from * ratio, from * (ratio * ratio),
                                 from * (ratio * ratio * ratio)};
         lanes pivots[CUTS];
