@@ -6,9 +6,9 @@
 enum {
     TILE = 4,
     TILE_FLOATS = 2 * TILE * TILE,
-    COVARIANCE_WARPS = 4,
+    USUAL_WARPS = 4,
     WARPS_IN_ONE_WAVE = 1024,
-    FETCHING_WARPS = 16,
+    MOST_WARPS = 16,
     FETCHES_AT_ONCE = 5
 };
 static_assert(TILE_FLOATS == LANES, "each lane ends up with one float of the tile");
@@ -76,16 +76,16 @@ TEAM void sum_tile(const device_batch &work, int segment, int tile) {
     }
 }
 
-static __global__ void __launch_bounds__(COVARIANCE_WARPS *LANES)
+static __global__ void __launch_bounds__(MOST_WARPS *LANES)
     covariance_kernel(const __grid_constant__ device_batch work, int tiles) {
-    int job = blockIdx.x * COVARIANCE_WARPS + crew_team();
+    int job = blockIdx.x * crew_teams() + crew_team();
     if (job / tiles < work.batch.segment_count) {
         sum_tile(work, job / tiles, job % tiles);
     }
 }
 
 /* A block fetches a segment and sums all its tiles, which saves a lone frame one launch. */
-static __global__ void __launch_bounds__(FETCHING_WARPS *LANES)
+static __global__ void __launch_bounds__(MOST_WARPS *LANES)
     fetching_covariance_kernel(const __grid_constant__ device_batch work, const uint4 *mapped,
                                int tiles) {
     uint4 *batch = (uint4 *)work.batch.frames;
@@ -119,23 +119,26 @@ static int tiles_for(int elements) {
 bool covariance_beats_blas(int elements, int segments) {
     int blas_entries = round_up(elements, 32) * round_up(elements, elements > 32 ? 64 : 32);
     int tiles = tiles_for(elements);
-    return blas_entries > 4 * tiles * TILE * TILE || (size_t)tiles * segments <= WARPS_IN_ONE_WAVE;
+    return 3 * blas_entries > 13 * tiles * TILE * TILE ||
+           (size_t)tiles * segments <= WARPS_IN_ONE_WAVE;
 }
 
 bool covariance_can_fetch(const device_batch *work) {
     size_t segment_bytes = sizeof(complex32) * work->model.elements * work->batch.segment_length;
-    return tiles_for(work->model.elements) <= FETCHING_WARPS &&
-           segment_bytes <= sizeof(uint4) * FETCHES_AT_ONCE * FETCHING_WARPS * LANES;
+    return tiles_for(work->model.elements) <= MOST_WARPS &&
+           segment_bytes <= sizeof(uint4) * FETCHES_AT_ONCE * MOST_WARPS * LANES;
 }
 
 void launch_covariance(const device_batch *work, const void *mapped) {
     int tiles = tiles_for(work->model.elements);
     int segments = work->batch.segment_count;
     if (mapped != NULL) {
-        fetching_covariance_kernel<<<segments, FETCHING_WARPS * LANES, 0, work->stream>>>(
+        fetching_covariance_kernel<<<segments, MOST_WARPS * LANES, 0, work->stream>>>(
             *work, (const uint4 *)mapped, tiles);
     } else {
-        int blocks = blocks_for((size_t)tiles * segments, COVARIANCE_WARPS);
-        covariance_kernel<<<blocks, COVARIANCE_WARPS * LANES, 0, work->stream>>>(*work, tiles);
+        /* Where one block can take a segment's tiles, they share its samples in the cache. */
+        int warps = tiles >= 3 && tiles <= MOST_WARPS ? tiles : USUAL_WARPS;
+        int blocks = blocks_for((size_t)tiles * segments, warps);
+        covariance_kernel<<<blocks, warps * LANES, 0, work->stream>>>(*work, tiles);
     }
 }
