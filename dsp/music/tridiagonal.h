@@ -19,7 +19,8 @@ typedef struct {
 
 /* Each round cuts the interval's logarithm evenly, and counts the eigenvalues above each cut: those
  * are the positive pivots of the shifted matrix. Lanes `width` apart have the same rank, and share
- * out the cuts. The result is good to a few parts in 10^5. */
+ * out the cuts. The result is good to a few parts in 10^6, so that two passes of inverse iteration
+ * suffice even from a start that is nearly orthogonal. */
 TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank, int width) {
     enum { CUTS = 3 };
     int sections = CUTS * (LANES / width) + 1;
@@ -27,7 +28,7 @@ TEAM lanes eigenvalues_of_rank(const tridiagonal *t, lanes rank, int width) {
     lanes low = lanes_of(0x1.1p-32F);
     float octaves = 32;
     ROLLED
-    while (octaves > 1e-4F) {
+    while (octaves > 1e-5F) {
         octaves /= (float)sections;
         float ratio = exp2f(octaves);
         lanes from = low * (width < LANES ? exp2f(octaves * (float)cuts_before) : 1);
