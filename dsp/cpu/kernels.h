@@ -9,7 +9,7 @@ enum { MATRIX_SLACK_BYTES = 256 };
 
 typedef struct {
     const char *name;
-    int most_own_elements; /* beyond this, BLAS's covariance is about as fast */
+    int most_own_elements; /* up to here, our covariance is about twice as fast as BLAS's */
     size_t (*scratch_bytes)(const array_model *model);
 
     float (*row_power)(const complex32 *row, int length);

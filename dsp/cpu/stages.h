@@ -35,7 +35,7 @@ static void find(const array_model *model, const staged_frame *frame, subspace *
 
 const cpu_kernels CPU_KERNELS = {
     .name = CPU_KERNELS_NAME,
-    .most_own_elements = LANES == 4 ? 8 : 32,
+    .most_own_elements = LANES == 16 ? 20 : (LANES == 8 ? 8 : 3),
     .scratch_bytes = scratch_bytes,
     .row_power = row_power,
     .copy_row = copy_row,
