@@ -18,6 +18,7 @@ def test_the_default_takes_the_plug_in_where_there_is_a_driver(start, tmp_path):
     driver = {"LD_LIBRARY_PATH": str(tmp_path)}
     daemon = start(ula(), backend="auto", command=[UNRELIABLE / "doad"], environment=driver)
     assert "fell off the bus" in daemon.ask(FAILING_FRAME)["error"]
+    assert daemon.process.wait(PATIENCE_S) == 1
 
 
 def test_a_lost_gpu_answers_its_frames_and_exits_1(daemon):
