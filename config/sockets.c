@@ -71,6 +71,10 @@ static bool fail_open_port(config_reader *reader, const char *key, const char *r
     return reader_fail(reader, key, "is open to other machines; bind 127.0.0.1, or add %s", remedy);
 }
 
+static const char *tcp_endpoint(config_reader *reader, const host_port *place) {
+    return reader_format(reader, "%s%s:%u", TCP, place->host, place->port);
+}
+
 static bool finish_tcp(config_reader *reader, config_socket *socket, const char *key) {
     host_port place;
     if (!parse_host_port(socket->endpoint + strlen(TCP), &place))
@@ -79,7 +83,7 @@ static bool finish_tcp(config_reader *reader, config_socket *socket, const char 
         return reader_fail(reader, key, "must name a host; * is for bind");
     if (!config_may_open(socket))
         return fail_open_port(reader, key, "\"curve\" or \"insecure\": true");
-    socket->endpoint = reader_format(reader, "%s%s:%u", TCP, place.host, place.port);
+    socket->endpoint = tcp_endpoint(reader, &place);
     return socket->endpoint;
 }
 
@@ -106,12 +110,18 @@ static bool finish_endpoint(config_reader *reader, config_socket *socket, const 
 }
 
 /* The sockets that are yet to be read have no endpoint. */
-static bool check_unique(config_reader *reader, const config_socket *socket, const char *key,
-                         const char *list, const config_socket *others, size_t count) {
+static bool check_apart(config_reader *reader, const config_socket *socket, const char *key,
+                        const char *list, const config_socket *others, size_t count) {
     for (size_t i = 0; i < count && others[i].endpoint && &others[i] != socket; i++)
         if (strcmp(others[i].endpoint, socket->endpoint) == 0)
             return reader_fail(reader, key, "%s[%zu] has the same endpoint", list, i);
     return true;
+}
+
+static bool check_unique(config_reader *reader, const config_socket *socket, const char *key) {
+    const doa_config *config = reader->config;
+    return check_apart(reader, socket, key, "inputs", config->inputs, config->input_count) &&
+           check_apart(reader, socket, key, "outputs", config->outputs, config->output_count);
 }
 
 bool finish_socket(config_reader *reader, const cJSON *json, void *owner) {
@@ -130,10 +140,7 @@ bool finish_socket(config_reader *reader, const cJSON *json, void *owner) {
     if (!finish_endpoint(reader, socket, key))
         return false;
     *stated = socket->endpoint;
-
-    const doa_config *config = reader->config;
-    return check_unique(reader, socket, key, "inputs", config->inputs, config->input_count) &&
-           check_unique(reader, socket, key, "outputs", config->outputs, config->output_count);
+    return check_unique(reader, socket, key);
 }
 
 /* The config has to say what a header would. */
@@ -187,6 +194,8 @@ bool finish_http(config_reader *reader, const cJSON *json, void *owner) {
         return reader_fail(reader, "listen",
                            "must be an IP address and a port, such as 127.0.0.1:5580");
     http->address = place.address;
-    return place.loopback || http->insecure ||
-           fail_open_port(reader, "listen", "\"insecure\": true");
+    if (!place.loopback && !http->insecure)
+        return fail_open_port(reader, "listen", "\"insecure\": true");
+    config_socket listener = {.endpoint = tcp_endpoint(reader, &place)};
+    return listener.endpoint && check_unique(reader, &listener, "listen");
 }

@@ -135,6 +135,7 @@ static const struct {
      "inputs[0].curve.secret_key_file: must be the path"},
     {WITH_TOP("'http': {'listen': '0.0.0.0:80'}"), "http.listen: is open to other machines"},
     {WITH_TOP("'http': {'listen': 'host.example:80'}"), "http.listen: must be an IP address"},
+    {WITH_TOP("'http': {'listen': 'localhost:5556'}"), "http.listen: outputs[0] has the same"},
 };
 
 static void names_the_place_and_the_cause(void **state) {
