@@ -2,8 +2,8 @@
 
 #include "config/json.h"
 #include "config/key.h"
+#include "core/log_text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -37,17 +37,10 @@ static doa_config *from_json(cJSON *json, const char *folder, doa_error *error) 
     return self;
 }
 
-/* Keys and paths are the user's text, and must not start a line of their own in a log. */
-static void mask_control_characters(doa_error *error) {
-    for (char *c = error->message; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
-}
-
 doa_config *config_parse(const char *text, size_t bytes, const char *folder, doa_error *error) {
     doa_config *self = from_json(config_json_parse(text, bytes, error), folder, error);
     if (!self)
-        mask_control_characters(error);
+        mask_control_characters(error->message);
     return self;
 }
 
@@ -66,7 +59,7 @@ doa_config *config_load(const char *path, doa_error *error) {
         self = from_json(config_json_load(path, MAX_CONFIG_BYTES, &cause), folder, &cause);
     if (!self) {
         error_set(error, cause.code, "%s: %s", path, cause.message);
-        mask_control_characters(error);
+        mask_control_characters(error->message);
     }
     return self;
 }

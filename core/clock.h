@@ -1,4 +1,4 @@
-/* The clock that durations are measured on. */
+/* The clock that durations are measured on, and the one that frames are stamped by. */
 #ifndef CORE_CLOCK_H
 #define CORE_CLOCK_H
 
@@ -8,6 +8,16 @@
 static inline int64_t monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static inline double seconds_since(int64_t time_ns) {
+    return 1e-9 * (double)(monotonic_ns() - time_ns);
+}
+
+static inline int64_t wall_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 

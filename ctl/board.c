@@ -66,10 +66,6 @@ void board_note(board *self, const news *item) {
     memcpy(slot->json, item->json, item->bytes);
 }
 
-static double age_s(int64_t time_ns) {
-    return 1e-9 * (double)(monotonic_ns() - time_ns);
-}
-
 static void draw_source(const cJSON *source) {
     print_cell(9, 2, number_of(source, "azimuth_deg"));
     print_cell(6, 2, number_of(source, "azimuth_sigma_deg"));
@@ -88,7 +84,7 @@ static int draw_array(const latest *array, int lines) {
     const cJSON *sources = field_of(result, "sources");
     int name_width = (int)strnlen(array->name, 11);
     console_print_text(array->name, (size_t)name_width);
-    printf("%*s%6.1f", 11 - name_width, "", age_s(array->heard_ns));
+    printf("%*s%6.1f", 11 - name_width, "", seconds_since(array->heard_ns));
     if (cJSON_GetArraySize(sources) == 0) {
         printf("  no source" NEW_LINE);
         lines--;
@@ -108,15 +104,15 @@ static void draw_title(const board *self) {
         printf(": waiting for the daemon");
     else
         printf(": %" PRIu64 " results, %" PRIu64 " errors", self->results, self->error.count);
-    if (self->heard_ns != 0 && age_s(self->heard_ns) > SILENT_S)
-        printf(", and nothing for %.0f s", age_s(self->heard_ns));
+    if (self->heard_ns != 0 && seconds_since(self->heard_ns) > SILENT_S)
+        printf(", and nothing for %.0f s", seconds_since(self->heard_ns));
     printf(NEW_LINE NEW_LINE "%-11s%6s%9s%6s%10s%6s%8s%7s%8s%8s" NEW_LINE, "array", "age s",
            "azimuth", "+-", "elevation", "+-", "bearing", "SNR dB", "peak dB", "aliases");
 }
 
 static void draw_error(const latest *error) {
     cJSON *json = cJSON_ParseWithLength(error->json, error->bytes);
-    printf(NEW_LINE "last error, %.0f s ago: ", age_s(error->heard_ns));
+    printf(NEW_LINE "last error, %.0f s ago: ", seconds_since(error->heard_ns));
     console_print_text(text_of(json, "error"), strlen(text_of(json, "error")));
     printf(NEW_LINE);
     cJSON_Delete(json);

@@ -35,7 +35,7 @@ static cJSON *await_answer(comparison *self, const doa_frame *frame, doa_error *
             number_of(answer, "time_ns") == (double)frame->time_ns)
             return answer;
         cJSON_Delete(answer);
-        if (limit_s > 0 && 1e-9 * (double)(monotonic_ns() - start_ns) > limit_s) {
+        if (limit_s > 0 && seconds_since(start_ns) > limit_s) {
             error_set(error, ERROR_SYSTEM, "frame %" PRIu64 " got no answer", frame->sequence);
             break;
         }
@@ -56,9 +56,10 @@ typedef struct {
 
 static void consider(const comparison *self, const cJSON *source, const cJSON *place,
                      doa_direction truth, match *best) {
-    double off_deg = degrees_apart(direction_of(self, place), truth);
+    doa_direction direction = direction_of(self, place);
+    double off_deg = degrees_apart(direction, truth);
     if (!best->source || off_deg < best->off_deg)
-        *best = (match){source, direction_of(self, place), off_deg};
+        *best = (match){source, direction, off_deg};
 }
 
 static match nearest(const comparison *self, const cJSON *sources, doa_direction truth) {

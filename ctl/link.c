@@ -92,7 +92,7 @@ bool link_keep_waiting(daemon_link *self, double limit_s, doa_error *error) {
         return error_set(error, ERROR_SYSTEM, "the daemon at %s refused the connection", endpoint);
     if (self->waiting_since_ns == 0)
         self->waiting_since_ns = monotonic_ns();
-    double waited_s = 1e-9 * (double)(monotonic_ns() - self->waiting_since_ns);
+    double waited_s = seconds_since(self->waiting_since_ns);
     if (limit_s > 0 && waited_s > limit_s)
         return error_set(error, ERROR_SYSTEM, "no response from %s in %g s; is doad running?",
                          endpoint, limit_s);

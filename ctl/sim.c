@@ -1,3 +1,4 @@
+#include "core/clock.h"
 #include "ctl/compare.h"
 #include "ctl/direction.h"
 #include "ctl/pace.h"
@@ -18,12 +19,6 @@ static scene scene_at(const job *task, double time_s) {
         now.snr_db[i] = given_or(asked->sources[i].snr_db, DEFAULT_SNR_DB);
     }
     return now;
-}
-
-static int64_t wall_clock_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 /* The scene's time follows the frames, not the clock, so that a seed repeats a run exactly. */

@@ -1,9 +1,9 @@
 #include "daemon/log.h"
 
 #include "core/clock.h"
+#include "core/log_text.h"
 #include "daemon/units.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,9 +31,7 @@ void log_line(int priority, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *c = text; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    mask_control_characters(text);
     if (to_journal)
         fprintf(stderr, "<%d>%s\n", priority, text);
     else

@@ -1,11 +1,10 @@
 #include "daemon/raw.h"
 
-#include "daemon/units.h"
+#include "core/clock.h"
 #include "proto/frames.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct raw_stream {
     parcel_pool *pool;
@@ -111,9 +110,7 @@ static bool resize(zmq_msg_t *message, size_t bytes) {
 static bool start_frame(raw_stream *self, received_part *part) {
     if (!resize(&self->frame, FRAME_HEADER_BYTES + frame_payload_bytes(&self->shape)))
         return refuse(part, ERROR_NO_MEMORY, "out of memory for a raw frame");
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    self->shape.time_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+    self->shape.time_ns = wall_clock_ns();
     frame_write_header(&self->shape, zmq_msg_data(&self->frame));
     self->shape.sequence++;
     self->frame_filled = FRAME_HEADER_BYTES;
