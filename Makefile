@@ -44,7 +44,7 @@ PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/blackbox$${PYTHONPATH:+:$$P
 	DOAD_BUILD=$(abspath $(BUILD)) DOAD_SANITIZE=$(SANITIZE) tools/python
 PYTEST := $(PYTHON) -m pytest -q --tb=short -p no:cacheprovider
 
-LIBRARY_SOURCES := core/*.c proto/*.c proto/*/*.c dsp/*.c dsp/cpu/*.c config/*.c engine/*.c net/*.c
+LIBRARY_SOURCES := core/*.c proto/*.c proto/*/*.c dsp/*/*.c config/*.c engine/*.c net/*.c
 PROGRAMS := $(BUILD)/doad $(BUILD)/doactl
 
 .PHONY: all clean FORCE

@@ -3,7 +3,7 @@
 #define CONFIG_CONFIG_H
 
 #include "core/frame.h"
-#include "dsp/settings.h"
+#include "dsp/array/settings.h"
 
 #include <stdio.h>
 #include <sys/socket.h>

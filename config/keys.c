@@ -98,6 +98,7 @@ static const config_key array_keys[] = {
     {"geometry",         OBJECT(geometry_keys), REQUIRED, .finish = finish_geometry},
     {"scan",             OBJECT(scan_keys), DEFAULT({})},
     {"sources",          SETTING(sources), INTEGER(1, MAX_SOURCES), .or_auto = true, DEFAULT("auto")},
+    {"min_sources",      SETTING(min_sources), INTEGER(0, MAX_SOURCES), DEFAULT(0)},
     {"max_sources",      SETTING(max_sources), INTEGER(1, MAX_SOURCES)},
     {"forward_backward", SETTING(forward_backward), BOOLEAN, DEFAULT(false)},
     {"smoothing",        SETTING(smoothing_columns), .type = &subarray_value, .min = 1, .max = MAX_ELEMENTS},

@@ -1,7 +1,7 @@
 #include "core/buffer.h"
 #include "ctl/direction.h"
 #include "ctl/replay.h"
-#include "dsp/pilot.h"
+#include "dsp/array/pilot.h"
 
 static bool add_frames(pilot *meter, replay *file, doa_error *error) {
     work_buffer samples = {0};

@@ -3,7 +3,7 @@
 #define CTL_DIRECTION_H
 
 #include "core/result.h"
-#include "dsp/settings.h"
+#include "dsp/array/settings.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "ctl/console.h"
 #include "ctl/kraken.h"
-#include "dsp/staging.h"
+#include "dsp/covariance/staging.h"
 
 #include <inttypes.h>
 #include <string.h>

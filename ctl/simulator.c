@@ -2,7 +2,7 @@
 
 #include "ctl/direction.h"
 #include "ctl/random.h"
-#include "dsp/staging.h"
+#include "dsp/covariance/staging.h"
 
 #include <float.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "cuda/library.h"
 #include "cuda/transfer.h"
 #include "cuda/transform.h"
-#include "dsp/average.h"
+#include "dsp/covariance/average.h"
 
 #include <stdio.h>
 

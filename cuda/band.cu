@@ -1,7 +1,7 @@
 /* The stages that only a wideband frame has, around cuFFT and the scan. */
 #include "cuda/pitch.cuh"
-#include "dsp/music/band_sources.h"
-#include "dsp/music/bin_width.h"
+#include "dsp/wideband/band_sources.h"
+#include "dsp/wideband/bin_width.h"
 
 enum { MOST_TEAMS = 16, GATHER_BINS = 32, GATHER_WINDOWS = 8 };
 

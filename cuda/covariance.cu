@@ -1,7 +1,7 @@
 /* The covariance where cuBLAS's tiles would be mostly empty. A warp sums one
  * 4 by 4 tile of the upper triangle, with the snapshots spread over its lanes. */
 #include "cuda/stages.h"
-#include "dsp/music/vector.h"
+#include "dsp/vector.h"
 
 enum {
     TILE = 4,

@@ -1,6 +1,6 @@
 /* Hands weighted matrices to cuSOLVER, and takes its eigenpairs back. */
 #include "cuda/stages.h"
-#include "dsp/music/count.h"
+#include "dsp/subspace/count.h"
 
 enum { HANDOVER_THREADS = 128 };
 

@@ -1,7 +1,7 @@
 #include "cuda/layout.h"
 
 #include "cuda/transform.h"
-#include "dsp/average.h"
+#include "dsp/covariance/average.h"
 
 /* cuFFT reads on past a wideband frame, to the end of its last piece. */
 static size_t input_room(const frame_batch *batch, const array_model *model) {

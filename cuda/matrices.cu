@@ -1,6 +1,6 @@
 /* From each segment's covariance to the matrix that is solved. */
 #include "cuda/stages.h"
-#include "dsp/music/matrix.h"
+#include "dsp/covariance/matrix.h"
 
 enum { MATRIX_THREADS = 128, RUN_ENTRIES = 4 };
 

@@ -2,7 +2,7 @@
 #ifndef CUDA_STAGES_H
 #define CUDA_STAGES_H
 
-#include "dsp/music/bins.h"
+#include "dsp/covariance/bins.h"
 
 #include <cuda_runtime_api.h>
 

@@ -1,6 +1,6 @@
 /* A block solves one frame. Its first warp is the team, and all its threads multiply. */
 #include "cuda/pitch.cuh"
-#include "dsp/music/lanczos.h"
+#include "dsp/subspace/lanczos.h"
 
 enum { MOST_SOLVER_THREADS = 512, THREADS_TO_FILL_DEVICE = 8192 };
 

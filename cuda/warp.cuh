@@ -1,4 +1,4 @@
-/* The GPU's team: a warp, with one float to a lane. See dsp/music/team.h. */
+/* The GPU's team: a warp, with one float to a lane. See dsp/team.h. */
 #ifndef CUDA_WARP_CUH
 #define CUDA_WARP_CUH
 

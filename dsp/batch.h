@@ -4,7 +4,7 @@
 
 #include "core/frame.h"
 #include "core/result.h"
-#include "dsp/model.h"
+#include "dsp/array/model.h"
 
 /* Frames of any length are cut into segments of one length, and the last is padded with zeros.
  * A segment holds a row for each element. Its length also bounds the sums that are kept in float.

@@ -2,7 +2,7 @@
 #ifndef ENGINE_ARRAYS_H
 #define ENGINE_ARRAYS_H
 
-#include "dsp/average.h"
+#include "dsp/covariance/average.h"
 #include "engine/engine.h"
 #include "engine/health.h"
 

@@ -2,8 +2,8 @@
 #ifndef ENGINE_CHOICE_H
 #define ENGINE_CHOICE_H
 
+#include "dsp/array/settings.h"
 #include "dsp/backend.h"
-#include "dsp/settings.h"
 
 /* Writes which device that is, and why. Returns NULL where CUDA is demanded and not there. */
 const backend_ops *choose_backend(backend_choice choice, uint32_t device, char *reason,

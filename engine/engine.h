@@ -6,7 +6,7 @@
 #define ENGINE_ENGINE_H
 
 #include "core/answer.h"
-#include "dsp/settings.h"
+#include "dsp/array/settings.h"
 
 typedef struct engine engine;
 

@@ -1,6 +1,6 @@
 #include "engine/estimator.h"
 
-#include "dsp/staging.h"
+#include "dsp/covariance/staging.h"
 #include "engine/results.h"
 
 #include <stdatomic.h>

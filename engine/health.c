@@ -1,6 +1,6 @@
 #include "engine/health.h"
 
-#include "dsp/music/matrix.h"
+#include "dsp/covariance/matrix.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ENGINE_HEALTH_H
 #define ENGINE_HEALTH_H
 
-#include "dsp/unpack.h"
+#include "dsp/covariance/unpack.h"
 #include "engine/engine.h"
 
 typedef struct health_record health_record;

@@ -3,7 +3,7 @@
 #ifndef ENGINE_HELPERS_H
 #define ENGINE_HELPERS_H
 
-#include "dsp/unpack.h"
+#include "dsp/covariance/unpack.h"
 
 typedef struct helpers helpers;
 

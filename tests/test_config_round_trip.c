@@ -71,6 +71,7 @@ static void write_array(FILE *out, int id) {
     MAYBE("'scan': {'azimuth_deg': [%.17g, %.17g], 'step_deg': %s}", between(-180, 0),
           between(1, 180), below(2) ? "'auto'" : "0.7");
     MAYBE("'%s': %d", below(2) ? "sources" : "max_sources", 1 + below(2));
+    MAYBE("'min_sources': %d", below(2));
     MAYBE("'averaging': %.17g", between(0, 1));
     MAYBE("'conjugate': true");
     MAYBE("'heading_deg': %d", 90 * below(3));
@@ -113,6 +114,7 @@ static void assert_same_array(const array_settings *a, const array_settings *b) 
     assert_same(elevation);
     assert_same(step_deg);
     assert_same(sources);
+    assert_same(min_sources);
     assert_same(max_sources);
     assert_same(smoothing_columns);
     assert_same(smoothing_rows);

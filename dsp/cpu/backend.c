@@ -1,10 +1,10 @@
 /* The CPU back end takes one frame at a time through all stages, so that it stays in cache. */
 #include "dsp/backend.h"
 
+#include "dsp/covariance/matrix.h"
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/library.h"
 #include "dsp/cpu/transform.h"
-#include "dsp/music/matrix.h"
 
 #include <stdio.h>
 

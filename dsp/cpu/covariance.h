@@ -2,7 +2,7 @@
 #ifndef DSP_CPU_COVARIANCE_H
 #define DSP_CPU_COVARIANCE_H
 
-#include "dsp/music/vector.h"
+#include "dsp/vector.h"
 
 /* A tile's sums and operands fill the register file. */
 enum { TILE_ROWS = LANES == 16 ? 4 : 2, TILE_COLUMNS = 2 };

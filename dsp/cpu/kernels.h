@@ -2,7 +2,7 @@
 #ifndef DSP_CPU_KERNELS_H
 #define DSP_CPU_KERNELS_H
 
-#include "dsp/music/bins.h"
+#include "dsp/covariance/bins.h"
 
 /* Vector loads may read this far past a matrix. What they find there is not used. */
 enum { MATRIX_SLACK_BYTES = 256 };

@@ -3,7 +3,7 @@
 #define DSP_CPU_LIBRARY_H
 
 #include "core/buffer.h"
-#include "dsp/music/record.h"
+#include "dsp/subspace/record.h"
 
 /* The workers are the parallelism, so the library gets one thread. */
 void library_hold_to_one_thread(void);

@@ -2,7 +2,7 @@
 #ifndef DSP_CPU_PRODUCT_H
 #define DSP_CPU_PRODUCT_H
 
-#include "dsp/music/team.h"
+#include "dsp/team.h"
 
 /* Sums the rows' conjugates, each times its operand, so that no sum runs across lanes. It takes
  * `width` registers of the rows at a time. */

@@ -4,7 +4,7 @@
 #define DSP_CPU_ROWS_H
 
 #include "dsp/batch.h"
-#include "dsp/music/team.h"
+#include "dsp/team.h"
 
 enum { LINE_FLOATS = 2 * SEGMENT_MULTIPLE, LINE_REGISTERS = LINE_FLOATS / LANES };
 

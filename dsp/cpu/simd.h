@@ -1,4 +1,4 @@
-/* The CPU's team: one thread, and a SIMD register of LANES floats. See dsp/music/team.h. */
+/* The CPU's team: one thread, and a SIMD register of LANES floats. See dsp/team.h. */
 #ifndef DSP_CPU_SIMD_H
 #define DSP_CPU_SIMD_H
 

@@ -4,8 +4,8 @@
 #define DSP_CPU_SPECTRUM_H
 
 #include "core/buffer.h"
+#include "dsp/array/plan.h"
 #include "dsp/backend.h"
-#include "dsp/plan.h"
 
 /* Of a wideband frame, the mean over its bins. The values are in `memory`. Returns false when that
  * cannot grow. */

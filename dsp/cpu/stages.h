@@ -7,10 +7,10 @@
 #include "dsp/cpu/product.h"
 #include "dsp/cpu/rows.h"
 #include "dsp/cpu/scan.h"
-#include "dsp/music/band_sources.h"
-#include "dsp/music/bin_width.h"
-#include "dsp/music/lanczos.h"
 #include "dsp/music/sources.h"
+#include "dsp/subspace/lanczos.h"
+#include "dsp/wideband/band_sources.h"
+#include "dsp/wideband/bin_width.h"
 
 static size_t scratch_bytes(const array_model *model, bool wideband) {
     return sizeof(float) * lanczos_scratch_floats(model) + scan_scratch_bytes(model) +

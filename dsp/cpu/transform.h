@@ -3,7 +3,7 @@
 #define DSP_CPU_TRANSFORM_H
 
 #include "core/buffer.h"
-#include "dsp/music/bins.h"
+#include "dsp/covariance/bins.h"
 
 /* Starts as zeros, and its owner frees `memory`. */
 typedef struct {

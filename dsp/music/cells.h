@@ -2,8 +2,8 @@
 #ifndef DSP_MUSIC_CELLS_H
 #define DSP_MUSIC_CELLS_H
 
-#include "dsp/model.h"
-#include "dsp/music/vector.h"
+#include "dsp/array/model.h"
+#include "dsp/vector.h"
 
 /* A frame's null spectrum on its grid, with its minima listed. */
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef DSP_MUSIC_NULL_H
 #define DSP_MUSIC_NULL_H
 
-#include "dsp/music/region.h"
-#include "dsp/music/subspace.h"
+#include "dsp/array/region.h"
+#include "dsp/subspace/subspace.h"
 
 typedef struct {
     const array_model *model;

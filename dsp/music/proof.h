@@ -6,8 +6,8 @@
 
 #include "dsp/music/chance.h"
 #include "dsp/music/coherence.h"
-#include "dsp/music/count.h"
 #include "dsp/music/spurs.h"
+#include "dsp/subspace/count.h"
 
 /* Noise that changes even twice in a frame has more vectors than this above a fast floor. */
 enum { MOST_SLOW_SOURCES = 3 };

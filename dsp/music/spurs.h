@@ -4,7 +4,7 @@
 #define DSP_MUSIC_SPURS_H
 
 #include "dsp/music/candidates.h"
-#include "dsp/music/edge.h"
+#include "dsp/subspace/edge.h"
 
 /* Of all the signals' power. Errors of 1 dB and 5 degrees stay under it. */
 #define STRONGEST_SPUR 0.015F

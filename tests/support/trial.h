@@ -3,7 +3,7 @@
 #define TESTS_SUPPORT_TRIAL_H
 
 #include "config/config.h"
-#include "dsp/music/record.h"
+#include "dsp/subspace/record.h"
 #include "engine/estimator.h"
 #include "tests/support/reference.h"
 

@@ -1,0 +1,51 @@
+/* All that a user says about one array, and the defaults and limits that follow from its shape. */
+#ifndef DSP_ARRAY_SETTINGS_H
+#define DSP_ARRAY_SETTINGS_H
+
+#include "core/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MIN_ELEMENTS = 2, MAX_ELEMENTS = 1024, MAX_GRID_POINTS = 1 << 24, MAX_SNAPSHOTS = 1 << 30 };
+
+typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } backend_choice;
+
+/* Equal ends hold the angle fixed. NaN ends leave it to the geometry. */
+typedef struct {
+    double from_deg;
+    double to_deg;
+} angle_range;
+
+/* Borrows what it points to. Each list has one entry per element. */
+typedef struct {
+    uint32_t elements;
+    double (*positions_m)[3];
+    uint32_t columns, rows; /* of a URA; a ULA is one row; 0 for other geometries */
+    double frequency_hz;    /* 0 where every frame states its own */
+    double speed_mps;
+
+    angle_range azimuth, elevation;
+    double step_deg;  /* 0 for "auto" */
+    uint32_t sources; /* 0 for "auto" */
+    uint32_t min_sources;
+    uint32_t max_sources; /* 0 where left out */
+
+    bool forward_backward;
+    uint32_t smoothing_columns, smoothing_rows; /* of a subarray; 0 for no smoothing */
+    double averaging;
+
+    bool remove_dc, conjugate;
+    uint32_t *channels;          /* NULL for all, in order */
+    double *gain_db, *phase_deg; /* both NULL for no calibration */
+    double band_hz[2];
+    uint32_t fft_size;  /* 0 unless the array is wideband */
+    double heading_deg; /* NaN for none */
+} array_settings;
+
+/* Fills in the scan's ranges and `max_sources` where they are left out, and checks all that
+ * depends on the geometry. Completing twice changes nothing. A message begins with the key that
+ * is at fault, as in "scan.step_deg: ...". */
+bool settings_complete(array_settings *self, doa_error *error);
+
+#endif

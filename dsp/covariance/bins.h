@@ -1,0 +1,52 @@
+/* From a window's FFT to its bins. */
+#ifndef DSP_COVARIANCE_BINS_H
+#define DSP_COVARIANCE_BINS_H
+
+#include "dsp/subspace/record.h"
+
+/* Sums over a bin's values: their power, times their distance from the bin to the 0th, 1st and 2nd.
+ */
+typedef struct {
+    float power, first, second;
+} bin_moments;
+
+/* What the search for a band's sources reads, and its working memory. */
+typedef struct {
+    const frame_batch *batch;
+    const void *subspaces;
+    const float *spectra; /* `most_cells` for each bin */
+    float *votes;         /* for each cell */
+    grid_minimum *minima;
+    uint32_t *claims; /* for each bin, a bit for each source that fits it */
+} band_input;
+
+PORTABLE void moments_add(bin_moments *sum, bin_moments more) {
+    sum->power += more.power;
+    sum->first += more.first;
+    sum->second += more.second;
+}
+
+/* A Hann window is a sum of three neighbouring bins of the plain FFT. The outer two's difference,
+ * over that sum, is 4 times a tone's distance from the bin. */
+PORTABLE complex32 windowed_bin(const complex32 *fft, int fft_size, int bin, bin_moments *sum) {
+    int at = bin < 0 ? bin + fft_size : bin;
+    complex32 below = fft[at > 0 ? at - 1 : fft_size - 1];
+    complex32 above = fft[at + 1 < fft_size ? at + 1 : 0];
+    complex32 value = complex_of(fft[at].re / 2 - (below.re + above.re) / 4,
+                                 fft[at].im / 2 - (below.im + above.im) / 4);
+    complex32 moved = complex_of((below.re - above.re) / 4, (below.im - above.im) / 4);
+    bin_moments more = {complex_power(value), value.re * moved.re + value.im * moved.im,
+                        complex_power(moved)};
+    moments_add(sum, more);
+    return value;
+}
+
+/* Where a bin's value of one element and one window goes in the batch. */
+PORTABLE complex32 *bin_value(const frame_batch *batch, const array_model *model, int bin,
+                              int element, int window) {
+    int segment = batch->frames[bin].first_segment + window / batch->segment_length;
+    return batch_segment(batch, model, segment) + element * batch->segment_length +
+           window % batch->segment_length;
+}
+
+#endif

@@ -1,0 +1,142 @@
+#include "dsp/covariance/staging.h"
+
+#include "dsp/covariance/band.h"
+
+/* Gives the carrier that applies, or 0 where a wideband array needs none. */
+static bool check_header(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
+                         doa_error *error) {
+    const array_settings *settings = plan->settings;
+    if (!sample_is_complex(frame->type) && settings->fft_size == 0) {
+        return error_set(error, ERROR_WRONG_SAMPLE_TYPE,
+                         "the samples are real, and only an array with `wideband` takes those");
+    }
+    if (settings->channels != NULL && frame->channels < plan->least_channels) {
+        return error_set(error, ERROR_WRONG_CHANNELS,
+                         "the frame has %u channels, and the array's `channels` reads channel %u",
+                         frame->channels, plan->least_channels - 1);
+    }
+    if (settings->channels == NULL && frame->channels != settings->elements) {
+        return error_set(error, ERROR_WRONG_CHANNELS,
+                         "the frame has %u channels, and the array has %u elements%s",
+                         frame->channels, settings->elements,
+                         frame->channels > settings->elements ? "; `channels` can pick them" : "");
+    }
+    if (frame->kind == FRAME_SNAPSHOTS && frame->snapshots > MAX_SNAPSHOTS) {
+        return error_set(error, ERROR_TOO_LARGE, "the frame has %u snapshots, and the limit is %d",
+                         frame->snapshots, MAX_SNAPSHOTS);
+    }
+    *frequency_hz = frame->frequency_hz == 0 ? settings->frequency_hz : frame->frequency_hz;
+    if (*frequency_hz == 0 && settings->fft_size == 0) {
+        return error_set(error, ERROR_BAD_FREQUENCY,
+                         "neither the frame nor the array's config states frequency_hz");
+    }
+    return (*frequency_hz >= 0 && isfinite(*frequency_hz)) ||
+           error_set(error, ERROR_BAD_FREQUENCY, "frequency_hz is %g, and must be above 0",
+                     *frequency_hz);
+}
+
+static bool check_snapshots(const array_settings *settings, uint32_t snapshots, doa_error *error) {
+    if (snapshots == 1 && settings->remove_dc && settings->fft_size == 0) {
+        return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
+                         "`remove_dc` leaves nothing of one snapshot");
+    }
+    if (snapshots > 1 || settings->sources == 1 || settings->smoothing_columns > 0 ||
+        settings->averaging > 0) {
+        return true;
+    }
+    return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
+                     "one %s cannot separate sources; give the array `smoothing`, `averaging` or "
+                     "\"sources\": 1",
+                     settings->fft_size > 0 ? "FFT window" : "snapshot");
+}
+
+bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
+                   doa_error *error) {
+    const array_settings *settings = plan->settings;
+    if (!check_header(plan, frame, &out->frequency_hz, error)) {
+        return false;
+    }
+    if (settings->fft_size == 0) {
+        out->band.fft_size = 0;
+        return check_snapshots(settings, frame->snapshots, error) &&
+               grid_fit(&plan->grid, out->frequency_hz, &out->grid, error);
+    }
+    return grid_fit(&plan->grid, settings->band_hz[1], &out->grid, error) &&
+           band_fit(plan, frame, grid_cells(&out->grid), &out->frequency_hz, &out->band, error) &&
+           check_snapshots(settings, out->band.windows, error);
+}
+
+void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_frame *frame,
+                         const admission *admitted) {
+    batch->band = admitted->band.fft_size > 0 ? admitted->band : (band_layout){0};
+    batch->most_cells = grid_cells(&admitted->grid);
+    batch->frame_count = batch_bins(batch);
+    doa_frame bin = *frame;
+    bin.snapshots = batch_is_wideband(batch) ? (uint32_t)batch->band.windows : frame->snapshots;
+    batch->segment_length =
+        frame->kind == FRAME_COVARIANCE ? plan->model.elements : segment_length_for(bin.snapshots);
+    batch->segment_count = batch->frame_count * segments_of(&bin, batch->segment_length);
+}
+
+/* Smoothing spreads a silent element over several places, where its zeros would pass for sources.
+ * Those are left out if enough remain; otherwise each has only a small share of zeros. The element
+ * must be far down, since between echoes a live one fades to its noise. */
+static int silent_element(const array_model *model, const unpacked_frame *unpacked,
+                          uint32_t snapshots) {
+    double silence = (snapshots >= 8 ? 1e-4 : 1e-9) * unpacked->trace / model->elements;
+    for (int element = 0; model_smooths(model) && element < model->elements; element++) {
+        if (unpacked->powers[element] < silence) {
+            int clear = 0;
+            for (int i = 0; i < model->size; i++) {
+                clear += !shifts_reach(model, i, element);
+            }
+            return clear >= max_int(3, model->size / 4) ? element : NO_ELEMENT;
+        }
+    }
+    return NO_ELEMENT;
+}
+
+static staged_frame narrowband_frame(const frame_batch *batch, const array_plan *plan,
+                                     const doa_frame *frame, double frequency_hz) {
+    bool has_samples = frame->kind == FRAME_SNAPSHOTS;
+    bool loses_mean = has_samples && plan->settings->remove_dc;
+    return (staged_frame){
+        .first_segment = batch->segment_count,
+        .segments = segments_of(frame, batch->segment_length),
+        .samples = has_samples ? (int)frame->snapshots : 0,
+        .snapshots = (float)(frame->snapshots - loses_mean),
+        .aperture = (float)(plan->grid.aperture_per_hz * frequency_hz),
+    };
+}
+
+bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
+                 const doa_frame *frame, const admission *admitted, unpacked_frame *unpacked,
+                 doa_error *error) {
+    const band_layout *band = &batch->band;
+    bool wide = batch_is_wideband(batch);
+    if (!unpack_frame(plan, frame, wide ? band->row_length : batch->segment_length,
+                      wide ? band->samples
+                           : batch_segment(batch, &plan->model, batch->segment_count),
+                      unpacked, error)) {
+        return false;
+    }
+    staged_frame staged = wide ? (staged_frame){.snapshots = band_snapshots(band)}
+                               : narrowband_frame(batch, plan, frame, admitted->frequency_hz);
+    double unit = unpacked->unit * (wide ? frame->snapshots / band_gain(band) : 1);
+    staged.unit_db = unit == 1 ? 0 : (float)(10 * log10(unit));
+    staged.grid = admitted->grid;
+    staged.silent_element = silent_element(&plan->model, unpacked, frame->snapshots);
+    if (average != NULL) {
+        average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
+                               band->aperture_per_bin, batch_bins(batch)};
+        average_add(average, plan->settings->averaging, scene, unit,
+                    unpacked->trace * unpacked->unit, &staged);
+    }
+    if (wide) {
+        band_spread(batch, staged);
+    } else {
+        batch->frames[batch->frame_count++] = staged;
+        batch->segment_count += staged.segments;
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+/* Puts frames into a batch. */
+#ifndef DSP_COVARIANCE_STAGING_H
+#define DSP_COVARIANCE_STAGING_H
+
+#include "dsp/covariance/average.h"
+
+/* What follows from a frame's header. */
+typedef struct {
+    double frequency_hz; /* the carrier that applies; NaN for real samples */
+    search_grid grid;
+    band_layout band; /* its `fft_size` is 0 unless the array is wideband */
+} admission;
+
+/* Checks a frame's header against the array. */
+bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
+                   doa_error *error);
+
+/* Sizes a batch for this frame alone, as a wideband frame always is. */
+void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_frame *frame,
+                         const admission *admitted);
+
+/* Unpacks an admitted frame behind those in the batch, which has room for it, and adds it to the
+ * average, if any. A frame that fails leaves no trace. */
+bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
+                 const doa_frame *frame, const admission *admitted, unpacked_frame *unpacked,
+                 doa_error *error);
+
+#endif

@@ -1,0 +1,51 @@
+#include "dsp/covariance/samples.h"
+#include "dsp/covariance/unpacking.h"
+
+/* Frames of a mean power within this factor of 1 need no scaling to survive float. */
+static const double SAFE_POWER = 1e16;
+/* The squares of samples within this factor of 1 fit a double with room to spare. */
+static const double WIDEST_SAMPLE = 1e100;
+
+int segment_length_for(size_t snapshots) {
+    size_t segments = (snapshots - 1) / LONGEST_SEGMENT + 1;
+    return round_up((int)((snapshots - 1) / segments + 1), SEGMENT_MULTIPLE);
+}
+
+/* Returns whether the frame's size suits float at the job's scale. */
+static bool read_frame(unpacking *job) {
+    bool covariance = job->frame->kind == FRAME_COVARIANCE;
+    (covariance ? read_covariance : read_snapshots)(job);
+    job->out->trace = 0;
+    for (int element = 0; element < job->elements; element++) {
+        job->out->trace += job->out->powers[element];
+    }
+    double power = job->out->trace / job->elements / (covariance ? 1 : job->frame->snapshots);
+    return (power >= 1 / SAFE_POWER && power <= SAFE_POWER) || sample_is_integer(job->frame->type);
+}
+
+static bool choose_scale(unpacking *job, doa_error *error) {
+    double peak = 0;
+    for (int element = 0; element < job->elements; element++) {
+        peak = fmax(peak, samples_peak(job->frame, row_start(job, element), row_stride(job),
+                                       frame_row_length(job->frame)));
+        if (peak > WIDEST_SAMPLE) {
+            return error_set(error, ERROR_BAD_SAMPLES,
+                             "channel %zu holds a value that is NaN, infinite or above %g",
+                             channel_of(job, element), WIDEST_SAMPLE);
+        }
+    }
+    job->scale = peak > 1 / WIDEST_SAMPLE ? ldexp(1, -ilogb(peak)) : 1;
+    return true;
+}
+
+bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_length,
+                  complex32 *segments, unpacked_frame *out, doa_error *error) {
+    unpacking job = {plan, frame, plan->model.elements, segment_length, segments, out, .scale = 1};
+    if (!read_frame(&job)) {
+        if (!choose_scale(&job, error)) {
+            return false;
+        }
+        read_frame(&job);
+    }
+    return frame->kind != FRAME_COVARIANCE || finish_covariance(&job, error);
+}
