@@ -89,6 +89,9 @@ static array_state *admit_one(const estimator *self, doa_answer *answer, admissi
     if (!staging_admit(array->plan, &answer->frame, admitted, &answer->error)) {
         return NULL;
     }
+    if (admitted->time_ns == 0) {
+        admitted->time_ns = answer->arrival_ns;
+    }
     answer->frequency_hz = admitted->frequency_hz;
     return array;
 }

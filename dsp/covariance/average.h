@@ -13,22 +13,38 @@ typedef struct {
     int bins;
 } average_scene;
 
+typedef struct {
+    average_scene scene;
+    int64_t time_ns;
+    double unit;          /* the power that 1 in its matrices stands for */
+    double trace;         /* its mean, in the samples' units */
+    double loudest_power; /* of any one element, likewise */
+} average_frame;
+
+typedef struct {
+    double power, snapshots;
+} signal_level;
+
 /* Starts as zeros. */
 typedef struct {
     average_scene scene;
-    double weight;        /* of all the frames in it */
-    double variance;      /* one over the independent snapshots */
-    double trace;         /* in the samples' units, weighted: what 1 in the matrices stands for */
-    work_buffer matrices; /* one for each bin, as (re, im) pairs of doubles */
+    double weight;   /* of all the frames in it */
+    double variance; /* one over the independent snapshots */
+    double trace;    /* in the samples' units, weighted: what 1 in the matrices stands for */
+    double power;    /* of the loudest element, weighted */
+    signal_level before_jump; /* of no snapshots, unless the last frame's level jumped */
+    int64_t time_ns;          /* of the last frame */
+    double interval_s;        /* before the last frame */
+    work_buffer matrices;     /* one for each bin, as (re, im) pairs of doubles */
 } running_average;
 
 static inline size_t average_bytes(size_t elements, size_t bins) {
     return 2 * sizeof(double) * elements * elements * bins;
 }
 
-/* Takes in a frame of this mean trace, whose matrices are in `unit`s of power. Sets its weights,
- * and gives it the snapshots and the unit of the average. */
-void average_add(running_average *self, double kept, average_scene scene, double unit, double trace,
+/* Sets the frame's weights, and gives it the snapshots and the unit of the average. That starts
+ * afresh with a new scene, after a gap in time, and where the level jumps. */
+void average_add(running_average *self, double kept, const average_frame *frame,
                  staged_frame *staged);
 /* Leaves `self` as it was when out of memory. */
 void average_copy(running_average *self, const running_average *from);

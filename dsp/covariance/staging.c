@@ -56,6 +56,7 @@ bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *ou
     if (!check_header(plan, frame, &out->frequency_hz, error)) {
         return false;
     }
+    out->time_ns = frame->time_ns;
     if (settings->fft_size == 0) {
         out->band.fft_size = 0;
         return check_snapshots(settings, frame->snapshots, error) &&
@@ -109,6 +110,14 @@ static staged_frame narrowband_frame(const frame_batch *batch, const array_plan 
     };
 }
 
+static double loudest_power(const unpacked_frame *unpacked, int elements) {
+    double loudest = 0;
+    for (int element = 0; element < elements; element++) {
+        loudest = fmax(loudest, unpacked->powers[element]);
+    }
+    return loudest * unpacked->unit;
+}
+
 bool staging_add(frame_batch *batch, const array_plan *plan, running_average *average,
                  const doa_frame *frame, const admission *admitted, unpacked_frame *unpacked,
                  doa_error *error) {
@@ -129,8 +138,9 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     if (average != NULL) {
         average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
                                band->aperture_per_bin, batch_bins(batch)};
-        average_add(average, plan->settings->averaging, scene, unit,
-                    unpacked->trace * unpacked->unit, &staged);
+        average_frame added = {scene, admitted->time_ns, unit, unpacked->trace * unpacked->unit,
+                               loudest_power(unpacked, plan->model.elements)};
+        average_add(average, plan->settings->averaging, &added, &staged);
     }
     if (wide) {
         band_spread(batch, staged);

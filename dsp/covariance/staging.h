@@ -7,6 +7,7 @@
 /* What follows from a frame's header. */
 typedef struct {
     double frequency_hz; /* the carrier that applies; NaN for real samples */
+    int64_t time_ns;     /* by which an average finds gaps */
     search_grid grid;
     band_layout band; /* its `fft_size` is 0 unless the array is wideband */
 } admission;
