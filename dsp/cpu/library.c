@@ -1,5 +1,8 @@
 #include "dsp/cpu/library.h"
 
+#include "dsp/cpu/blas_room.h"
+#include "dsp/cpu/kernels.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 
@@ -11,8 +14,13 @@ void library_hold_to_one_thread(void) {
 }
 
 void library_covariance(const complex32 *segment, int elements, int length, complex32 *matrix) {
+    if (!blas_enter()) {
+        cpu_kernels_best()->covariance(segment, elements, length, matrix);
+        return;
+    }
     cblas_cherk(CblasRowMajor, CblasUpper, CblasNoTrans, elements, length, 1, segment, length, 0,
                 matrix, elements);
+    blas_leave();
     for (size_t i = 0; i < (size_t)elements; i++) {
         for (size_t k = 0; k < i; k++) {
             matrix[i * elements + k] = complex_conjugate(matrix[k * elements + i]);
@@ -36,10 +44,14 @@ bool library_solve(const subspace *weighed, const complex32 *matrix, int size, w
     for (int i = 0; i < entries; i++) {
         solved[i] = subspace_entry(weighed, matrix, size, i / size, i % size);
     }
+    if (!blas_enter()) {
+        return false;
+    }
     lapack_int failure = LAPACKE_cheevd_work(
         LAPACK_COL_MAJOR, 'V', 'L', size, (lapack_complex_float *)solved, size, found,
         (lapack_complex_float *)(solved + entries), complex_count, found + size, real_count,
         (lapack_int *)(found + size + real_count), integer_count);
+    blas_leave();
     *out = (library_solution){failure == 0, found, solved};
     return true;
 }
