@@ -3,13 +3,6 @@
 #include <math.h>
 #include <stddef.h>
 
-enum { CURVE_POINTS = 2048 };
-
-static uint32_t block_length(spectrum_axis axis, spectrum_axis other) {
-    uint32_t most = other.count == 1 ? CURVE_POINTS : THIN_SIDE;
-    return (axis.count + most - 1) / most;
-}
-
 static spectrum_axis axis_of_blocks(spectrum_axis axis, uint32_t length) {
     return (spectrum_axis){axis.from_deg + axis.step_deg * (length - 1) / 2, axis.step_deg * length,
                            (axis.count + length - 1) / length};
@@ -22,8 +15,8 @@ static void raise_column(float *thin, const float *full, uint32_t rows, uint32_t
 }
 
 doa_spectrum thin_spectrum(const doa_spectrum *full, float values_db[THIN_POINTS]) {
-    uint32_t width = block_length(full->azimuth, full->elevation);
-    uint32_t height = block_length(full->elevation, full->azimuth);
+    uint32_t width = spectrum_screen_stride(full->azimuth, full->elevation);
+    uint32_t height = spectrum_screen_stride(full->elevation, full->azimuth);
     doa_spectrum thin = {axis_of_blocks(full->azimuth, width),
                          axis_of_blocks(full->elevation, height), values_db};
     for (uint32_t i = 0; i < thin.azimuth.count * thin.elevation.count; i++)

@@ -2,9 +2,9 @@
 #ifndef DAEMON_THIN_H
 #define DAEMON_THIN_H
 
-#include "core/result.h"
+#include "dsp/cpu/spectrum.h"
 
-enum { THIN_SIDE = 184, THIN_POINTS = THIN_SIDE * THIN_SIDE };
+enum { THIN_POINTS = SCREEN_SIDE_POINTS * SCREEN_SIDE_POINTS };
 
 /* Each point of the result is the highest of the block that it stands for, so no peak is lost. */
 doa_spectrum thin_spectrum(const doa_spectrum *full, float values_db[THIN_POINTS]);

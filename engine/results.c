@@ -80,10 +80,11 @@ bool results_add_spectrum(result_store *self, array_state *array, const backend_
     }
     backend_view view;
     kept_spectrum *kept = take_spectrum(self);
-    bool made =
-        (kept != NULL || error_no_memory(error)) && ops->inspect(ran, batch, &view, error) &&
-        (spectrum_make(array->plan, &view, batch_bins(batch), &kept->memory, &kept->spectrum) ||
-         error_no_memory(error));
+    bool made = (kept != NULL || error_no_memory(error)) &&
+                ops->inspect(ran, batch, &view, error) &&
+                (spectrum_make(array->plan, &view, batch_bins(batch), (spectrum_request){0},
+                               &kept->memory, &kept->spectrum) ||
+                 error_no_memory(error));
     result->spectrum = made ? &kept->spectrum : NULL;
     int64_t rest_ns = SPECTRUM_REST * (monotonic_ns() - start_ns);
     array->next_spectrum_ns = start_ns + (rest_ns > interval_ns ? rest_ns : interval_ns);

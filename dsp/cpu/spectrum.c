@@ -26,6 +26,11 @@ static spectrum_axis axis_of(angle_range range, double step_deg, const search_gr
     return (spectrum_axis){range.from_deg, step_deg, (uint32_t)steps + 1};
 }
 
+static spectrum_axis axis_for_screen(spectrum_axis axis, spectrum_axis other) {
+    uint32_t stride = spectrum_screen_stride(axis, other);
+    return (spectrum_axis){axis.from_deg, axis.step_deg * stride, (axis.count - 1) / stride + 1};
+}
+
 static search_grid grid_of(const doa_spectrum *spectrum) {
     return (search_grid){
         .azimuths = (int)spectrum->azimuth.count,
@@ -37,8 +42,8 @@ static search_grid grid_of(const doa_spectrum *spectrum) {
     };
 }
 
-bool spectrum_make(const array_plan *plan, const backend_view *view, int bins, work_buffer *memory,
-                   doa_spectrum *out) {
+bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
+                   spectrum_request request, work_buffer *memory, doa_spectrum *out) {
     const array_settings *settings = plan->settings;
     const array_model *model = &plan->model;
     const cpu_kernels *kernels = cpu_kernels_best();
@@ -46,6 +51,10 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins, w
     out->azimuth = axis_of(settings->azimuth, settings->step_deg, cells, cells->azimuth_step_turns);
     out->elevation =
         axis_of(settings->elevation, settings->step_deg, cells, cells->elevation_step_turns);
+    if (request.for_screen) {
+        out->azimuth = axis_for_screen(out->azimuth, out->elevation);
+        out->elevation = axis_for_screen(out->elevation, out->azimuth);
+    }
     staged_frame frame = {.grid = grid_of(out)};
     size_t points = grid_cells(&frame.grid);
     size_t padded = round_up((int)points, ROW_MULTIPLE);
@@ -56,6 +65,9 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins, w
     float *nulls = values + padded;
     memset(values, 0, sizeof(float) * points);
     for (int bin = 0; bin < bins; bin++) {
+        if (request.cancelled != NULL && *request.cancelled) {
+            return false;
+        }
         const subspace *signal = subspace_at(view->subspaces, model, bin);
         frame.aperture = view->frames[bin].aperture;
         if (signal->count > 0) {

@@ -1,4 +1,4 @@
-/* The MUSIC spectrum on the scan's whole grid, for people to look at. It is made from the subspaces
+/* The MUSIC spectrum on the scan's grid, for people to look at. It is made from the subspaces
  * that either back end found. */
 #ifndef DSP_CPU_SPECTRUM_H
 #define DSP_CPU_SPECTRUM_H
@@ -7,9 +7,25 @@
 #include "dsp/array/plan.h"
 #include "dsp/backend.h"
 
+#include <stdatomic.h>
+
+/* The most points that a screen shows along each of two angles, and along one. */
+enum { SCREEN_SIDE_POINTS = 184, SCREEN_CURVE_POINTS = 2048 };
+
+typedef struct {
+    bool for_screen;              /* on every so many points of the grid, as a screen needs */
+    const atomic_bool *cancelled; /* NULL for never */
+} spectrum_request;
+
+/* How many of the axis's points one point of a screen stands for. */
+static inline uint32_t spectrum_screen_stride(spectrum_axis axis, spectrum_axis other) {
+    uint32_t most = other.count == 1 ? SCREEN_CURVE_POINTS : SCREEN_SIDE_POINTS;
+    return (axis.count + most - 1) / most;
+}
+
 /* Of a wideband frame, the mean over its bins. The values are in `memory`. Returns false when that
- * cannot grow. */
-bool spectrum_make(const array_plan *plan, const backend_view *view, int bins, work_buffer *memory,
-                   doa_spectrum *out);
+ * cannot grow, or when it is cancelled. */
+bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
+                   spectrum_request request, work_buffer *memory, doa_spectrum *out);
 
 #endif
