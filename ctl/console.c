@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,7 +12,7 @@
 enum { PROGRESS_PERIOD_NS = 200000000 };
 
 static const char CLEAR_LINE[] = "\r\033[K";
-static atomic_bool interrupted, progress_shown;
+static atomic_bool progress_shown;
 
 static void print_text(const char *text, size_t bytes, FILE *out) {
     for (size_t start = 0, end = 0; start < bytes; start = ++end) {
@@ -70,26 +69,4 @@ void console_progress(uint64_t frames, uint64_t total) {
 void console_end_progress(void) {
     if (atomic_exchange(&progress_shown, false))
         fputs(CLEAR_LINE, stderr);
-}
-
-static void note_interrupt(int signal_number) {
-    (void)signal_number;
-    interrupted = true;
-}
-
-void console_catch_interrupts(void) {
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART | SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool console_interrupted(void) {
-    return interrupted;
-}
-
-bool console_sleep_until(int64_t time_ns) {
-    const int64_t most_ns = WAKE_PERIOD_MS * INT64_C(1000000);
-    for (int64_t left_ns; !interrupted && (left_ns = time_ns - monotonic_ns()) > 0;)
-        nanosleep(&(struct timespec){.tv_nsec = left_ns < most_ns ? left_ns : most_ns}, NULL);
-    return !interrupted;
 }

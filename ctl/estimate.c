@@ -91,7 +91,7 @@ static size_t take(void *context, doa_answer *batch, engine_room room) {
     size_t bytes = frame_payload_bytes(&self->pending);
     shelf *store = borrow_shelf(self, bytes > room.bytes ? bytes : room.bytes);
     /* The engine makes a spectrum for a batch's last frame alone. */
-    size_t most = self->file.live || self->spectra.file ? 1 : room.frames;
+    size_t most = self->file.live || self->spectra.path ? 1 : room.frames;
     size_t count = store ? fill(self, store, batch, most) : 0;
     if (count == 0)
         free(store);
@@ -126,7 +126,7 @@ static void print_answer(estimation *self, const doa_answer *answer) {
     /* A file's only frame is the file, which is refused with nothing on stdout. */
     if (self->rejected > 0 && self->file.total == 1)
         return;
-    if (self->spectra.file && !spectrum_file_add(&self->spectra, answer, &self->failure))
+    if (self->spectra.path && !spectrum_file_add(&self->spectra, answer, &self->failure))
         self->stopped = true;
     else if (self->file.task->asked.csv)
         print_csv(answer, self->answered + self->rejected == 1);

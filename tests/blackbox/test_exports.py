@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import resource
+import signal
 
 import numpy as np
 import pytest
-from clients import output_of, refusal_of
-from rig import run, write_config
+from clients import doactl_running, output_of, refusal_of
+from rig import PATIENCE_S, run, write_config
 from scenes import CARRIER_HZ, ula, ula_samples, ula_spectrum_db
 
 BROKEN = np.full((8, 64), np.nan, np.complex64)
@@ -85,3 +87,55 @@ def test_a_grid_that_changes_is_refused(tmp_path):
     result = run("doactl", "estimate", "-c", config, *options)
     assert result.returncode == 2 and "set scan.step_deg" in result.stderr
     assert len(np.load(tmp_path / "out.npy")) == 1
+
+
+def whole_frames_in(path):
+    spectra = np.load(path)
+    assert path.stat().st_size == 128 + spectra.nbytes and np.isfinite(spectra).all()
+    assert (spectra == spectra[0]).all()
+    return len(spectra)
+
+
+@pytest.fixture
+def long_run(tmp_path):
+    """The arguments of a run that fills its pipe long before its end."""
+    np.save(tmp_path / "long.npy", np.repeat(ula_samples(20, snapshots=16)[None], 5000, axis=0))
+    config = write_config(tmp_path / "doad.json", ula(scan={"step_deg": 0.05}))
+    return "estimate", "-c", config, "--spectrum", tmp_path / "out.npy", tmp_path / "long.npy"
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE"])
+def test_an_interrupted_run_keeps_the_spectra_of_its_answers(tmp_path, long_run, name):
+    number = signal.Signals[name]
+    with doactl_running(*long_run, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as job:
+        assert all(job.stdout.readline() for _ in range(20))
+        if name == "SIGPIPE":
+            job.stdout.close()
+        else:
+            job.send_signal(number)
+        assert job.wait(PATIENCE_S) == -number
+    assert 20 <= whole_frames_in(tmp_path / "out.npy") < 5000
+
+
+def test_a_killed_run_leaves_a_file_that_numpy_reads(tmp_path, long_run):
+    with doactl_running(*long_run) as job:
+        assert all(job.stdout.readline() for _ in range(20))
+    assert len(np.load(tmp_path / "out.npy")) >= 20
+
+
+def test_a_file_that_cannot_grow_keeps_its_whole_frames(tmp_path, long_run):
+    limit = 128 + 4 * 3601 * 7 + 1000
+    result = run(
+        "doactl",
+        *long_run,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert result.returncode == 1 and "out.npy: File too large" in result.stderr
+    assert whole_frames_in(tmp_path / "out.npy") == len(result.stdout.splitlines()) == 7
+
+
+def test_a_run_with_no_spectrum_leaves_no_file(tmp_path):
+    np.save(tmp_path / "bad.npy", BROKEN)
+    config = write_config(tmp_path / "doad.json", ula())
+    refusal_of("estimate", config, "--spectrum", tmp_path / "out.npy", tmp_path / "bad.npy")
+    assert not (tmp_path / "out.npy").exists()
