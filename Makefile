@@ -31,7 +31,9 @@ override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-fr
 endif
 # The engine finds the plug-in through this rpath, both in the build folder and once installed.
 RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
-override LDLIBS += -lzmq -lcjson -lsndfile -lkissfft-float -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
+override LDLIBS += -lzmq -lcjson -lkissfft-float -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
+# For the programs that read recordings, which the daemon and the plug-in never do.
+READER_LDLIBS := -lsndfile -lmatio -larchive -lz
 
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -59,7 +61,7 @@ $(BUILD)/doad: $(call objects,daemon/*.c) $(BUILD)/libdoad.a
 $(call objects,daemon/assets.c): $(wildcard page/*)
 
 $(BUILD)/doactl: $(call objects,ctl/*.c) $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS)
+	$(LINK) $(RPATH) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS)
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
@@ -67,7 +69,8 @@ $(BUILD)/obj/%.c.o: %.c $(BUILD)/compile.flags
 
 # Each of these files is rewritten when its text changes, which rebuilds what was made with it.
 compile_flags = $(COMPILE)
-link_flags = $(LINK) $(RPATH) $(LDLIBS) $(call objects,$(LIBRARY_SOURCES) daemon/*.c ctl/*.c)
+link_flags = $(LINK) $(RPATH) $(READER_LDLIBS) $(LDLIBS) \
+	$(call objects,$(LIBRARY_SOURCES) daemon/*.c ctl/*.c)
 $(BUILD)/%.flags: FORCE | $(BUILD)/obj
 	$(file >$@.new,$($*_flags))
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi

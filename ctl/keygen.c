@@ -23,10 +23,10 @@ bool run_keygen(const job *task, doa_error *error) {
     key_pair keys;
     if (zmq_curve_keypair(keys.public_key.text, keys.secret_key.text) != 0)
         return error_set(error, ERROR_SYSTEM, "this libzmq was built without CURVE");
-    if (!task->asked.file)
+    if (task->asked.file_count == 0)
         printf("{\"public_key\": \"%s\", \"secret_key\": \"%s\"}\n", keys.public_key.text,
                keys.secret_key.text);
-    else if (write_secret(task->asked.file, &keys.secret_key, error))
+    else if (write_secret(task->asked.files[0], &keys.secret_key, error))
         puts(keys.public_key.text);
     else
         return false;

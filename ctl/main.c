@@ -15,12 +15,12 @@ typedef struct {
 static const command COMMANDS[] = {
     {"sim", SIM, run_sim, "-c CONFIG --source AZ[,EL[,SNR]]...",
      "Stream a simulated scene to the daemon"},
-    {"send", SEND, run_send, "-c CONFIG RECORDING", "Replay a recording to the daemon"},
+    {"send", SEND, run_send, "-c CONFIG RECORDING...", "Replay a recording to the daemon"},
     {"listen", LISTEN, run_listen, "-c CONFIG",
      "Show the daemon's answers: a table on a terminal, JSON lines into a pipe"},
-    {"estimate", ESTIMATE, run_estimate, "-c CONFIG RECORDING",
+    {"estimate", ESTIMATE, run_estimate, "-c CONFIG RECORDING...",
      "Answer each frame of a recording with a JSON line, with no daemon"},
-    {"calibrate", CALIBRATE, run_calibrate, "-c CONFIG --source AZ[,EL] RECORDING",
+    {"calibrate", CALIBRATE, run_calibrate, "-c CONFIG --source AZ[,EL] RECORDING...",
      "Measure gains and phases from a recording of one known source"},
     {"bench", BENCH, run_bench, "-c CONFIG", "Check and time the config's engine"},
     {"status", STATUS, run_status, "-c CONFIG", "Show the daemon's status"},
@@ -34,8 +34,9 @@ static void print_overview(FILE *out) {
     fputs("Usage: doactl COMMAND [OPTION]...\n\n", out);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         fprintf(out, "  %-11s%s\n", COMMANDS[i].name, COMMANDS[i].purpose);
-    fputs("\nA recording is a .npy, .wav, .flac, .sigmf-meta, .sigmf-collection or Heimdall .iq\n"
-          "file, or heimdall://HOST:PORT. `doactl COMMAND --help` lists a command's options.\n",
+    fputs("\nA recording is a NumPy, MATLAB, WAV, FLAC, SigMF or Heimdall file, a file for each\n"
+          "channel, - for standard input, or heimdall://HOST:PORT for a live KrakenSDR.\n"
+          "`doactl COMMAND --help` lists a command's options.\n",
           out);
 }
 

@@ -1,5 +1,7 @@
 #include "ctl/options.h"
 
+#include "ctl/kraken_tuner.h"
+
 #include <getopt.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -35,10 +37,17 @@ static const option_row ROWS[] = {
     {SIM, "period", "SECONDS", NUMBER, AT(period_s), 1e-9, 1e9, "how long there and back takes (10)"},
     {READERS, "snapshots", "N", WHOLE, AT(snapshots), 0, UINT32_MAX, "cut frames of N; 0 makes all one frame"},
     {SIM | BENCH, "snapshots", "N", WHOLE, AT(snapshots), 1, UINT32_MAX, "in each frame (256, or 16384 if broadband)"},
-    {READERS, "covariance", "N", WHOLE, AT(covariance), 1, UINT32_MAX, "the .npy holds covariances of N snapshots"},
+    {READERS, "covariance", "N", WHOLE, AT(covariance), 1, UINT32_MAX, "the file holds covariances of N snapshots"},
+    {READERS, "raw", "TYPE", TEXT, AT(raw), 0, 0, "bare samples: cf32, cf64, ci16, ci8, cu8, f32, i16 or i32"},
+    {READERS, "channels", "N", WHOLE, AT(channels), 1, 65536, "how many bare samples or a matrix have"},
+    {READERS, "iq", "", FLAG, AT(iq), 0, 0, "the audio's channels are pairs of I and Q"},
+    {READERS, "variable", "NAME", TEXT, AT(variable), 0, 0, "which of a .mat file's variables to read"},
     {READERS | SIM | BENCH, "frequency", "HZ", NUMBER, AT(frequency_hz), 1e-9, 1e18, "the carrier that frames state"},
     {READERS, "sample-rate", "HZ", NUMBER, AT(sample_rate_hz), 1, 1e18, "the sample rate that frames state"},
     {SIM | BENCH, "sample-rate", "HZ", NUMBER, AT(sample_rate_hz), 1, 1e18, "make broadband sources, for `wideband`"},
+    {READERS, "gain", "DB", NUMBER, AT(gain_db), 0, KRAKEN_MAX_GAIN_DB, "set a KrakenSDR's gain"},
+    {READERS, "no-tune", "", FLAG, AT(no_tune), 0, 0, "leave a KrakenSDR's carrier as it is"},
+    {READERS, "control-port", "PORT", WHOLE, AT(control_port), 1, UINT16_MAX, "a KrakenSDR's (its data port + 1)"},
     {READERS | SIM | LISTEN, "frames", "N", WHOLE, AT(frames), 1, 1e15, "stop after N frames"},
     {SIM, "rate", "HZ", NUMBER, AT(rate_hz), 0, 1e9, "frames a second (10); 0 is flat out"},
     {SEND, "rate", "HZ", NUMBER, AT(rate_hz), 0, 1e9, "frames a second; 0, the default, is flat out"},
@@ -156,8 +165,9 @@ bool options_parse(options *self, command_id command, int count, char **argument
     for (int code; (code = getopt_long(count, arguments, letters, list, NULL)) != -1;)
         if (!take(self, code, arguments[optind - 1], error))
             return false;
-    if (optind < count && (command & (READERS | KEYGEN)))
-        self->file = arguments[optind++];
+    self->files = (const char *const *)arguments + optind;
+    self->file_count = command & READERS ? count - optind : command == KEYGEN && optind < count;
+    optind += (int)self->file_count;
     if (optind < count)
         return error_set(error, ERROR_BAD_CONFIG, "\"%s\" is one argument too many; see --help",
                          arguments[optind]);

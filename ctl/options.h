@@ -27,12 +27,15 @@ typedef struct {
 
 /* What was not given is NULL, false or NaN. */
 typedef struct {
-    const char *config, *array, *file, *spectrum;
+    const char *config, *array, *spectrum, *variable, *raw;
+    const char *const *files;
+    size_t file_count;
     const char *endpoint, *key, *daemon_key;
     double input, output, timeout_s;
-    double snapshots, covariance, frequency_hz, sample_rate_hz;
+    double snapshots, covariance, frequency_hz, sample_rate_hz, channels;
+    double gain_db, control_port;
     double frames, rate_hz, period_s, seed, seconds;
-    bool realtime, compare, with_status, csv, hop, help, version;
+    bool realtime, iq, no_tune, compare, with_status, csv, hop, help, version;
     size_t source_count;
     source_option sources[MAX_SOURCES];
 } options;

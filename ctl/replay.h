@@ -8,8 +8,12 @@
 /* For a frame that does not have to fit in a message. */
 enum { OFFLINE_MAX_FRAME_BYTES = 1 << 30 };
 
+/* A longer path would leave no room for the cause in a message. */
+enum { SHOWN_PATH_BYTES = 100 };
+
 typedef struct {
     const job *task;
+    char name[SHOWN_PATH_BYTES + sizeof "... and 4294967295 more"];
     recording *source;
     bool live;
     bool shows_progress; /* unless the caller turns it off */

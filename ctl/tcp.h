@@ -1,4 +1,4 @@
-/* A plain TCP client whose every wait ends at an interrupt, or after ten silent seconds. */
+/* A plain TCP client for servers that must not be left in the middle of an exchange. */
 #ifndef CTL_TCP_H
 #define CTL_TCP_H
 
@@ -6,10 +6,19 @@
 
 #include <stddef.h>
 
-/* Returns a descriptor, or -1. */
-int tcp_connect(const char *host, const char *port, doa_error *error);
+/* The longest wait for a peer's next sign of life. */
+enum { TCP_SILENCE_S = 10 };
+
+/* Returns a descriptor, or -1, also at an interrupt. The connection breaks if the peer's host
+ * stops responding. */
+int tcp_connect(const char *host, unsigned port, doa_error *error);
 /* For a few bytes, which always fit the socket's buffer. */
-bool tcp_send(int connection, const char *text, doa_error *error);
+bool tcp_send(int connection, const void *bytes, size_t count, doa_error *error);
+/* Whether bytes come, or the connection ends, in this time. */
+bool tcp_await_bytes(int connection, int limit_ms);
+/* No interrupt ends it. */
 bool tcp_receive(int connection, void *out, size_t bytes, doa_error *error);
+/* Sends its last words, takes what the peer is still sending, and closes. */
+void tcp_hang_up(int connection, const void *farewell, size_t bytes);
 
 #endif

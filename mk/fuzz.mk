@@ -25,4 +25,4 @@ $(BUILD)/seeds: tests/fuzz/seeds.py config/keys.c
 # The config's fuzzer opens no file that its input names.
 $(BUILD)/fuzz_config: private FUZZER_LDFLAGS := -Wl,--wrap=fopen
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/%.c.o $(BUILD)/libdoad.a
-	$(LINK) -fsanitize=fuzzer $(FUZZER_LDFLAGS) -o $@ $(inputs) $(LDLIBS)
+	$(LINK) -fsanitize=fuzzer $(FUZZER_LDFLAGS) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS)

@@ -57,7 +57,7 @@ soak:
 $(BUILD)/test_tally: $(call objects,daemon/tally.c)
 $(BUILD)/test_raw: $(call objects,daemon/raw.c daemon/parcel.c daemon/budget.c)
 $(BUILD)/test_%: $(BUILD)/obj/tests/test_%.c.o $(call objects,tests/support/*.c) $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) -o $@ $(inputs) $(LDLIBS) -lcmocka
+	$(LINK) $(RPATH) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS) -lcmocka
 
 # The same programs with an allocator that fails on request.
 WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdup strndup free \
@@ -65,7 +65,7 @@ WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdu
 $(BUILD)/doad-faulty: $(call objects,daemon/*.c)
 $(BUILD)/doactl-faulty: $(call objects,ctl/*.c)
 $(FAULTY_PROGRAMS): $(BUILD)/obj/tests/faults/allocations.c.o $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(inputs) $(LDLIBS)
+	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS)
 
 # A copy of doad finds the plug-in that lies beside it.
 $(UNRELIABLE_GPU): $(call objects,tests/blackbox/unreliable_gpu.c) $(BUILD)/libdoad.a $(BUILD)/doad

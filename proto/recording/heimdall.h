@@ -4,11 +4,12 @@
 
 #include "proto/recording/reader.h"
 
-enum { HEIMDALL_HEADER_BYTES = 1024 };
+enum { HEIMDALL_HEADER_BYTES = 1024, HEIMDALL_MAX_CHANNELS = 32 };
 
 typedef struct {
     stretch samples;
     size_t payload_bytes;
+    uint32_t gains_tenth_db[HEIMDALL_MAX_CHANNELS];
     bool has_bearing; /* false while the receiver calibrates or is out of step */
 } heimdall_header;
 

@@ -7,21 +7,6 @@
 
 typedef struct recording recording;
 
-typedef enum {
-    CUT_AS_STORED, /* stored frames stay whole, and a continuous recording is cut into seconds */
-    CUT_EVERY,     /* `snapshots` */
-    CUT_NOWHERE,   /* all is one frame */
-} recording_cut;
-
-typedef struct {
-    recording_cut cut;
-    uint32_t snapshots;
-    uint32_t covariance_snapshots; /* not 0 where a .npy file holds covariances */
-    double frequency_hz;           /* these two replace the file's own, unless they are 0 */
-    double sample_rate_hz;
-    size_t max_frame_bytes;
-} recording_options;
-
 typedef struct {
     bool live; /* and so, of unknown length */
     uint64_t frames;
@@ -29,8 +14,10 @@ typedef struct {
 } recording_extent;
 
 /* Picks the format by the extension. Looks the whole file over, so that one that is cut short
- * fails here, before its first frame. */
-recording *recording_open(const char *path, const recording_options *options, doa_error *error);
+ * fails here, before its first frame. Several files hold channels side by side, or Heimdall's
+ * frames in turn. The paths have to outlive it. */
+recording *recording_open(const char *const *paths, size_t count, const recording_options *options,
+                          doa_error *error);
 /* The same for any reader, which it owns from now on, even when it fails. */
 recording *recording_create(reader *source, const recording_options *options, doa_error *error);
 recording_extent recording_measure(const recording *self);
@@ -38,6 +25,8 @@ recording_extent recording_measure(const recording *self);
 /* Describes the next frame, so that the caller can make room for it. False at the end, with
  * ERROR_NONE, and on an error. */
 bool recording_next(recording *self, doa_frame *frame, doa_error *error);
+/* How the array stood during that frame. */
+recording_pose recording_frame_pose(const recording *self);
 /* Writes that frame's `frame_payload_bytes`. */
 bool recording_read(recording *self, void *samples, doa_error *error);
 void recording_close(recording *self);

@@ -1,7 +1,5 @@
 #include "proto/recording/sigmf_files.h"
 
-#include "proto/recording/sample_file.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -16,9 +14,11 @@ sigmf_path sigmf_sibling(const char *path, const char *name, const char *extensi
     int kept = (int)((name ? basename(path) : dot) - path);
     snprintf(sibling.text, sizeof sibling.text, "%.*s%s%s", kept, path, name ? name : "",
              extension);
-    if (isupper((unsigned char)dot[1]))
-        for (char *c = strchr(sibling.text, '\0') - strlen(extension); *c; c++)
+    if (isupper((unsigned char)dot[1])) {
+        for (char *c = strchr(sibling.text, '\0') - strlen(extension); *c; c++) {
             *c = (char)toupper((unsigned char)*c);
+        }
+    }
     return sibling;
 }
 
@@ -29,29 +29,31 @@ static cJSON *parse_file(const sample_file *file, doa_error *error) {
     }
     cJSON *json = NULL;
     char *text = calloc(file->bytes + 1, 1);
-    if (!text)
+    if (!text) {
         error_no_memory(error);
-    else if (sample_file_read_bytes(file, 0, file->bytes, text, error)) {
+    } else if (sample_file_read_bytes(file, 0, file->bytes, text, error)) {
         const char *end = text;
         errno = 0;
         json = cJSON_ParseWithOpts(text, &end, true);
-        if (!json && errno == ENOMEM)
+        if (!json && errno == ENOMEM) {
             error_no_memory(error);
-        else if (!json)
+        } else if (!json) {
             error_set(error, ERROR_BAD_FILE, "is not valid JSON at byte %td", end - text);
+        }
     }
     free(text);
     return json;
 }
 
-cJSON *sigmf_load_json(const char *path, doa_error *error) {
-    sample_file file;
-    cJSON *json = sample_file_open(&file, path, error) ? parse_file(&file, error) : NULL;
-    sample_file_close(&file);
-    return json;
+bool sigmf_open_file(const archive_index *archive, const char *path, sample_file *out,
+                     doa_error *error) {
+    return archive ? archive_index_open_member(archive, path, out, error)
+                   : sample_file_open(out, path, error);
 }
 
-bool sigmf_blame(const char *path, doa_error *error) {
-    doa_error cause = *error;
-    return error_set(error, cause.code, "%s %s", basename(path), cause.message);
+cJSON *sigmf_load_json(const archive_index *archive, const char *path, doa_error *error) {
+    sample_file file = {0};
+    cJSON *json = sigmf_open_file(archive, path, &file, error) ? parse_file(&file, error) : NULL;
+    sample_file_close(&file);
+    return json;
 }

@@ -51,27 +51,27 @@ def doactl_running(*arguments, **options):
     return running(BUILD / "doactl", *arguments, **options)
 
 
-def output_of(command, config, *arguments):
+def output_of(command, config, *arguments, **options):
     """The JSON lines of a doactl command that succeeds."""
-    result = run("doactl", command, "-c", config, *arguments)
+    result = run("doactl", command, "-c", config, *arguments, **options)
     assert result.returncode == 0, result.stderr
     return [parse_json(line) for line in result.stdout.splitlines()]
 
 
-def refusal_of(command, config, *arguments):
+def refusal_of(command, config, *arguments, **options):
     """The message of a doactl command that is given bad input. It leaves out the config's folder,
     which is named after the test and so may hold the very word that the test looks for."""
-    result = run("doactl", command, "-c", config, *arguments)
+    result = run("doactl", command, "-c", config, *arguments, **options)
     assert (result.returncode, result.stdout) == (2, ""), result
     return result.stderr.replace(f"{config.parent}/", "")
 
 
-def frames_sent(peers, folder, array, command, *arguments, count=1):
+def frames_sent(peers, folder, array, command, *arguments, count=1, **options):
     """The frames that a doactl command sends, where there should be `count`."""
     endpoint = free_endpoint()
     sink = peers.open(zmq.PULL, bind=endpoint)
     config = write_config(folder / "sink.json", array, inputs=[{"bind": endpoint}])
-    output_of(command, config, *arguments)
+    output_of(command, config, *arguments, **options)
     frames = []
     while len(frames) < count or sink.poll(0):
         frames += unpack(sink.recv())

@@ -6,11 +6,13 @@ import json
 import os
 import queue
 import re
+import tarfile
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from recordings import heimdall, wav
 from rig import BUILD, Daemon, run, write_config
 from scenes import finds, frame, microphone_samples, microphones, ula, ula_samples
@@ -80,6 +82,24 @@ def test_estimating_from_sigmf(tmp_path):
     (tmp_path / "scene.sigmf-meta").write_text(json.dumps(about))
     (tmp_path / "scene.sigmf-data").write_bytes(SAMPLES.T.tobytes())
     estimate_in_turn(tmp_path, "--snapshots", 32, tmp_path / "scene.sigmf-meta")
+
+
+def test_estimating_from_an_archive_of_a_collection(tmp_path):
+    with tarfile.open(tmp_path / "scene.sigmf.gz", "w:gz") as archive:
+        for i in range(2):
+            about = {"core:datatype": "cf32_le", "spatial:channel_index": i}
+            (tmp_path / "meta").write_text(json.dumps({"global": about}))
+            SAMPLES[i].tofile(tmp_path / "data")
+            for half in ("meta", "data"):
+                archive.add(tmp_path / half, f"{i}.sigmf-{half}")
+    estimate_in_turn(tmp_path, tmp_path / "scene.sigmf.gz", array=ula(2))
+
+
+def test_estimating_from_a_matlab_file_for_each_channel(tmp_path):
+    files = [tmp_path / f"{i}.mat" for i in range(2)]
+    for file, samples in zip(files, SAMPLES, strict=False):
+        scipy.io.savemat(file, {"x": samples}, do_compression=True)
+    estimate_in_turn(tmp_path, *files, array=ula(2))
 
 
 def test_estimating_from_wav_with_a_wideband_array(tmp_path):

@@ -1,4 +1,4 @@
-"""The KrakenSDR: its files, and a stand-in for its server."""
+"""The KrakenSDR: its files, and connections that break."""
 
 import socket
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from clients import doactl_running, frames_sent, refusal_of
 from recordings import heimdall
-from rig import PATIENCE_S, parse_json, write_config
+from rig import PATIENCE_S, parse_json, run, write_config
 from scenes import CARRIER_HZ, finds, ula, ula_samples
 
 WITHOUT_BEARING = [
@@ -25,7 +25,31 @@ def test_only_frames_with_a_bearing_are_sent(peers, tmp_path):
     assert np.array_equal(frames[1].samples, ula_samples(10, elements=5, snapshots=512)[:, 256:])
     assert np.array_equal(frames[2].samples, ula_samples(-40, elements=5, snapshots=256))
     assert (frames[0].frequency_hz, frames[0].rate_hz) == (CARRIER_HZ, 2.4e6)
-    assert frames[0].time_ns == 1_234_000_000
+
+
+def test_a_frames_time_is_its_first_samples(peers, tmp_path):
+    (tmp_path / "run.iqf").write_bytes(heimdall(0, 2400))
+    options = "--snapshots", 1200, tmp_path / "run.iqf"
+    frames = frames_sent(peers, tmp_path, ula(5), "send", *options, count=2)
+    assert [frame.time_ns for frame in frames] == [1_233_000_000, 1_233_500_000]
+
+
+def test_the_recorders_files_are_read_by_number_and_overdrive_is_shown(tmp_path):
+    for i in range(12):
+        frame = heimdall(5 * i, at_104=0b01001 * (i in (3, 4)))
+        (tmp_path / f"run_{i}.iqf").write_bytes(frame + bytes(2**18))  # as the recorder pads it
+    config, files = write_config(tmp_path / "doad.json", ula(5)), sorted(tmp_path.glob("*.iqf"))
+    result = run("doactl", "estimate", "-c", config, *files)
+    answers = map(parse_json, result.stdout.splitlines())
+    assert [finds(answer, 5 * i) for i, answer in enumerate(answers)] == [True] * 12
+    assert result.stderr.count("overdrive on channel 0, 3,") == 1
+    assert "2 of 12 frames were overdriven" in result.stderr
+    (tmp_path / "all.iq").write_bytes(b"".join(file.read_bytes() for file in files))
+    assert (
+        len(run("doactl", "estimate", "-c", config, tmp_path / "all.iq").stdout.splitlines()) == 12
+    )
+    (tmp_path / "run_7.iqf").write_bytes(heimdall(0)[:-1])
+    assert "run_7.iqf is cut short" in refusal_of("estimate", config, *files)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +102,7 @@ def test_send_outlives_a_late_start_and_broken_connections(start, receiver):
         serve(receiver, bytes(1024))
         serve(receiver, heimdall(30))
         answers = daemon.answers(3)
+        receiver.close()
         sender.terminate()
         assert sender.wait(PATIENCE_S) == 0
     assert [finds(a, 10 + 10 * a["sequence"]) for a in answers] == [True] * 3

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 from clients import doactl_running, frames_sent, output_of, refusal_of
-from rig import memory_mib, write_config
+from rig import memory_mib, run, write_config
 from scenes import finds, ula, ula_samples
 
 STACK = np.array([ula_samples(10 * i, elements=5, snapshots=23, seed=i) for i in range(3)])
@@ -39,6 +39,25 @@ def test_every_byte_and_memory_order_gives_the_same_frames(replay, dtype, order)
     assert np.array_equal(np.hstack(pieces), np.hstack(STACK[..., :22]))
     pieces = [f.samples for f in replay(first, "--snapshots", 7, count=3)]
     assert np.array_equal(np.hstack(pieces), STACK[0, :, :21])
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_column_for_each_element_gives_the_same_frames(replay, order, frames):
+    turned = STACK[:frames].swapaxes(1, 2).squeeze().copy(order)
+    assert np.array_equal([f.samples for f in replay(turned, count=frames)], STACK[:frames])
+    pieces = [f.samples for f in replay(turned, "--snapshots", 11, count=2 * frames)]
+    assert np.array_equal(np.hstack(pieces), np.hstack(STACK[:frames, :, :22]))
+
+
+def test_columns_are_noted_and_never_guessed(config, tmp_path):
+    path = tmp_path / "x.npy"
+    np.save(path, STACK[1].T)
+    assert "5 columns as the channels" in run("doactl", "estimate", "-c", config, path).stderr
+    picking = write_config(tmp_path / "picking.json", ula(4, channels=[0, 1, 2, 3]))
+    assert "--channels" in refusal_of("estimate", picking, path)
+    assert finds(output_of("estimate", picking, "--channels", 5, path)[0], 10)
+    assert "--channels says 6" in refusal_of("estimate", picking, "--channels", 6, path)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -79,7 +98,7 @@ def test_estimate_reads_each_version(config, tmp_path, version):
         (STACK[0, 0], [], "shape (23,)"),
         (STACK[None], [], "shape (1, 3, 5, 23)"),
         (STACK[:0], [], "empty"),
-        (STACK[0].T, [], "transposed"),
+        (STACK[0, :4].T, [], "23 channels"),
         (STACK[:, :4], [], "4 channels"),
         (STACK.real, [], "real"),
         (STACK.real.astype("f2"), [], "dtype '<f2'"),

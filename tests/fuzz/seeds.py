@@ -4,9 +4,11 @@ import io
 import json
 import re
 import sys
+import tarfile
 from pathlib import Path
 
 import numpy as np
+import scipy.io
 from recordings import heimdall, wav
 from rig import ROOT
 from scenes import HEADER
@@ -73,9 +75,31 @@ def npy(array):
 def sigmf(channels):
     about = {"core:datatype": "ci16_le", "core:num_channels": channels, "core:sample_rate": 4}
     about |= {"core:offset": 0, "core:trailing_bytes": 0}
+    about |= {"spatial:channel_index": 0, "core:extensions": [{"name": "x", "optional": True}]}
     first = {"core:sample_start": 0, "core:frequency": 1e9, "core:header_bytes": 0}
     second = {"core:sample_start": 4, "core:datetime": "2020-01-02T03:04:05.6Z"}
+    first |= {"spatial:phase_offset": -5, "spatial:aperture_bearing": {"azimuth": 1}}
+    second |= {"core:global_index": 9, "spatial:calibration": {}}
     return json.dumps({"global": about, "captures": [first, second]}).encode() + CUT + bytes(96)
+
+
+def archive():
+    """Of two recordings. Its check sums keep the fuzzer out of the headers, which are not ours."""
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w", format=tarfile.USTAR_FORMAT) as tar:
+        for index in (b"0", b"1"):
+            halves = sigmf(1).replace(b'channel_index": 0', b'channel_index": ' + index).split(CUT)
+            for name, content in zip(("meta", "data"), halves, strict=True):
+                entry = tarfile.TarInfo(f"a/{index.decode()}.sigmf-{name}")
+                entry.size = len(content)
+                tar.addfile(entry, io.BytesIO(content))
+        return file.getvalue()
+
+
+def mat(array):
+    file = io.BytesIO()
+    scipy.io.savemat(file, {"x": array, "y": array}, do_compression=True)
+    return file.getvalue()
 
 
 def recordings():
@@ -86,6 +110,15 @@ def recordings():
     files = [(0, npy(array)) for array in arrays]
     files += [(1, npy(x[:, :, :3].astype("<c8"))), (2, wav(np.zeros((3, 8)), 8000))]
     files += [(3, 2 * heimdall(0, 4)), (4, sigmf(3)), (5, sigmf(1) + CUT + collection.encode())]
+    sound = wav(np.zeros((2, 8)), 8000)
+    files += [(0, npy(x.swapaxes(1, 2))), (2, sound + bytes(9)), (2, sound + b"abcd\1\0\0\0ab")]
+    files += [(6, archive()), (7, sound + CUT + sound), (8, npy(x[0, 0]) + CUT + npy(x[0]))]
+    files += [
+        (9, heimdall(0, 4, at_104=5) + CUT + heimdall(0, 4)),
+        (10, bytes(50)),
+        (11, bytes(50)),
+    ]
+    files += [(12, sound + b"LIST" + bytes(9)), (13, mat(x))]
     return [bytes([form, cut, 2]) + file for form, file in files for cut in range(3)]
 
 
