@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_VALUES = 32768 };
+/* HDF5 inflates each chunk that a piece touches, so a piece has to be many chunks long. */
+enum { PIECE_VALUES = 1 << 20 };
 
 typedef struct {
     mat_t *file;
     matvar_t *variable;
+    sample_file copy; /* of its values, where they are too slow to read in short pieces */
     uint64_t stored[2][PIECE_VALUES]; /* real and imaginary parts, of any width */
     float parts[2][PIECE_VALUES];
 } mat_values;
@@ -58,8 +60,7 @@ static size_t read_piece(mat_values *self, uint64_t first, size_t most) {
     return failure || *complaint ? 0 : most;
 }
 
-static bool read_values(void *context, uint64_t first, size_t count, void *out, doa_error *error) {
-    mat_values *self = context;
+static bool decode(mat_values *self, uint64_t first, size_t count, void *out, doa_error *error) {
     stored_format format = mat_number_format(self->variable);
     for (size_t done = 0, got; done < count; done += got) {
         got = read_piece(self, first + done, smaller(count - done, PIECE_VALUES));
@@ -83,6 +84,29 @@ static bool read_values(void *context, uint64_t first, size_t count, void *out, 
     return true;
 }
 
+static bool read_values(void *context, uint64_t first, size_t count, void *out, doa_error *error) {
+    mat_values *self = context;
+    return self->copy.descriptor < 0
+               ? decode(self, first, count, out, error)
+               : sample_file_read(&self->copy, first * stored_bytes(self->copy.format), count, out,
+                                  error);
+}
+
+static bool copy_values(mat_values *self, doa_error *error) {
+    matrix_shape shape = mat_shape(self->variable);
+    uint64_t values = shape.frames * shape.rows * shape.columns;
+    void *piece = malloc(PIECE_VALUES * sample_bytes(shape.type));
+    bool copied = piece ? sample_file_open_temporary(&self->copy, error) : error_no_memory(error);
+    self->copy.format = stored_like(shape.type);
+    for (uint64_t done = 0; piece && copied && done < values; done += PIECE_VALUES) {
+        size_t count = smaller(values - done, PIECE_VALUES);
+        copied = decode(self, done, count, piece, error) &&
+                 sample_file_append(&self->copy, piece, count * sample_bytes(shape.type), error);
+    }
+    free(piece);
+    return copied;
+}
+
 static void close_file(mat_values *self) {
     Mat_VarFree(self->variable);
     if (self->file) {
@@ -94,6 +118,7 @@ static void close_file(mat_values *self) {
 
 static void close_values(void *context) {
     close_file(context);
+    sample_file_close(&((mat_values *)context)->copy);
     free(context);
 }
 
@@ -140,7 +165,9 @@ static bool open_values(mat_values *self, const char *path, const recording_opti
     size_t place = 0;
     bool opened = sample_file_open(&bytes, path, error) &&
                   open_file(self, path, &bytes, options, &place, error);
-    if (opened && Mat_GetVersion(self->file) != MAT_FT_MAT73) {
+    if (opened && Mat_GetVersion(self->file) == MAT_FT_MAT73) {
+        opened = copy_values(self, error);
+    } else if (opened) {
         opened = self->variable->compression == MAT_COMPRESSION_NONE
                      ? check_room(self, &bytes, error)
                      : open_inflated(self, &bytes, options, place, error);
@@ -155,6 +182,7 @@ reader *mat_open(const char *path, const recording_options *options, doa_error *
         error_no_memory(error);
         return NULL;
     }
+    self->copy.descriptor = -1;
     Mat_LogInitFunc("doad", keep_complaint);
     if (!open_values(self, path, options, error)) {
         close_values(self);
