@@ -59,7 +59,7 @@ static bool start_decoding(audio_reader *self, doa_error *error) {
     /* libsndfile closes the descriptor of a file that it refuses, whatever it is told. */
     self->sound = sf_open_fd(dup(self->file.descriptor), SFM_READ, &self->info, SF_TRUE);
     if (!self->sound) {
-        return error_set(error, ERROR_BAD_FILE, "cannot be read as audio: %s", sf_strerror(NULL));
+        return audio_fail(error);
     }
     if (self->raw_start != 0) {
         sf_command(self->sound, SFC_SET_RAW_START_OFFSET, &self->raw_start, sizeof self->raw_start);

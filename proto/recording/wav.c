@@ -19,6 +19,10 @@ bool audio_frame(const SF_INFO *info, const recording_options *options, doa_fram
                      info->channels);
 }
 
+bool audio_fail(doa_error *error) {
+    return error_set(error, ERROR_BAD_FILE, "cannot be read as audio: %s", sf_strerror(NULL));
+}
+
 size_t wav_snapshot_bytes(const SF_INFO *info) {
     static const uint8_t WIDTHS[] = {
         [SF_FORMAT_PCM_U8] = 1, [SF_FORMAT_PCM_16] = 2, [SF_FORMAT_PCM_24] = 3,

@@ -13,6 +13,8 @@ enum { WAV_PEEK_BYTES = 5 };
 /* Of any audio: floats, which are complex where the options pair the channels. */
 bool audio_frame(const SF_INFO *info, const recording_options *options, doa_frame *out,
                  doa_error *error);
+/* Says why libsndfile could not open it, and returns false. */
+bool audio_fail(doa_error *error);
 /* 0 unless it is WAV, RF64 or Wave64 with samples of a fixed width. */
 size_t wav_snapshot_bytes(const SF_INFO *info);
 /* The format that decodes the same samples with no header. */

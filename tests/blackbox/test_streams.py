@@ -57,7 +57,9 @@ def test_a_wav_is_read_to_its_end_whatever_it_claims(replay, missing_bytes):
 
 
 def test_a_wav_comes_in_seconds_and_ends_at_its_tags(replay):
-    content = wav(SOUND, width=3, extensible=True) + b"LIST\x64\0\0\0INFO" + bytes(96)
+    notes = b"bext\x89\x13\0\0" + bytes(5002)
+    content = wav(SOUND, width=3, extensible=True).replace(b"data", notes + b"data", 1)
+    content += b"LIST\x64\0\0\0INFO" + bytes(96)
     frames = replay(microphones(), content, count=2)
     assert np.array_equal(joined(frames), SOUND[:, :32_000]) and frames[1].time_ns == 10**9
     assert np.array_equal(joined(replay(microphones(), content, "--snapshots", 0)), SOUND)
@@ -134,6 +136,13 @@ def test_what_cannot_be_read_names_the_cause(tmp_path, array, content, options, 
     for source in (piped, open):
         with source(tmp_path / "x") as stdin:
             assert cause in refusal_of("estimate", config, *options, "-", stdin=stdin)
+
+
+def test_bare_samples_that_look_like_mp3_are_refused(tmp_path):
+    (tmp_path / "x").write_bytes(b"\xff\xff\x53\xff\xff" + b"\xbe" * 120)
+    config = write_config(tmp_path / "doad.json", microphones())
+    with piped(tmp_path / "x") as stdin:
+        assert "give --raw" in refusal_of("estimate", config, "-", stdin=stdin)
 
 
 def test_a_short_header_is_noted(tmp_path):
