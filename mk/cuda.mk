@@ -2,8 +2,41 @@
 
 # The second place is for `sudo make install`, whose PATH has no nvcc.
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc) nvcc)
-CUDA ?= $(if $(and $(shell command -v $(NVCC)),$(wildcard cuda/*.cu)),1,0)
 PLUGIN := $(BUILD)/libdoad-cuda.so
+
+# cusolverDnXsyevBatched came with CUDA 12.6 Update 2, and __grid_constant__ needs sm_70.
+OLDEST_NVCC := 12.6.77
+OLDEST_ARCH := 70
+
+ifneq ($(CUDA),0)
+ifneq ($(shell command -v $(NVCC)),)
+nvcc_version := $(shell $(NVCC) --version | sed -n 's/.*release .*, V//p')
+ifneq ($(shell printf '%s\n' $(OLDEST_NVCC) '$(nvcc_version)' | sort -V | head -1),$(OLDEST_NVCC))
+cuda_obstacle := nvcc is version $(nvcc_version), and $(OLDEST_NVCC) or later is needed
+else ifndef CUDA_ARCHS
+supported_archs := $(shell $(NVCC) --list-gpu-arch | awk -F_ '$$2 + 0 >= $(OLDEST_ARCH) {print $$2}')
+local_archs := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
+	tr -d . | grep -x '[0-9][0-9]*' | sort -nu)
+oldest_supported := $(shell printf '%s\n' $(supported_archs) | sort -n | head -1)
+usual_archs := 75 80 $(if $(filter aarch64,$(shell uname -m)),87) 90
+CUDA_ARCHS := $(or $(filter $(supported_archs),$(local_archs)),$(filter $(supported_archs),$(usual_archs)))
+ifneq ($(and $(local_archs),$(shell [ '$(lastword $(local_archs))' -lt '$(oldest_supported)' ] 2>/dev/null && echo old)),)
+cuda_obstacle := the GPU is sm_$(lastword $(local_archs)), and with this nvcc sm_$(oldest_supported) or later is needed
+endif
+endif
+else
+CUDA ?= 0
+endif
+endif
+
+ifdef cuda_obstacle
+ifeq ($(CUDA),1)
+$(error The CUDA back end cannot be built: $(cuda_obstacle))
+endif
+$(info Building the CPU back end alone: $(cuda_obstacle))
+CUDA := 0
+endif
+CUDA ?= 1
 
 ifeq ($(CUDA),0)
 
@@ -19,13 +52,6 @@ CUDA_LIBDIR := $(firstword $(wildcard $(CUDA_ROOT)/lib64) $(CUDA_ROOT)/lib)
 CUDA_RPATH ?= -Wl,--disable-new-dtags,-rpath,$(CUDA_LIBDIR)
 CUDA_CPPFLAGS := -idirafter $(CUDA_ROOT)/include
 CUDA_LDLIBS := -lcusolver -lcublas -lcufft -lcudart_static -lstdc++ -ldl -lrt
-
-ifndef CUDA_ARCHS
-supported_archs := $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch))
-local_archs := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
-	tr -d . | sort -nu)
-CUDA_ARCHS := $(or $(filter $(supported_archs),$(local_archs)),$(filter $(supported_archs),75 80 90))
-endif
 
 # The PTX of the last architecture serves newer GPUs.
 GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \

@@ -127,6 +127,15 @@ def test_the_installed_config_starts_unprivileged(booted):
     assert (booted.show("Result"), booted.show("ExecMainStatus")) == ("success", "0")
 
 
+def test_the_gpus_device_files_are_made_outside_the_sandbox(machine):
+    tool = machine.tree / "nvidia-modprobe"
+    tool.write_text('#!/bin/sh\necho "$(id -u) $*" > /run/tree/modprobed\nexit 1\n')
+    tool.chmod(0o755)
+    machine.amend_unit("Environment=PATH=/run/tree:/usr/bin:/bin")
+    machine.run("systemctl", "start", "doad")
+    assert (machine.tree / "modprobed").read_text() == "0 -u -c0\n"
+
+
 def test_the_daemons_group_reaches_its_ipc_sockets(machine):
     machine.run("systemctl", "start", "doad")
     group = machine.run("stat", "--format=%g", "/run/doad/in")
@@ -191,7 +200,7 @@ def test_the_watchdog_spares_a_held_back_daemon_and_restarts_a_hung_one(machine,
     machine.configure(ula(), backend="cuda", threads=2)
     machine.run("systemctl", "start", "doad")
     sender = peers.open(zmq.PUSH, connect=machine.endpoint("in"))
-    sender.send(2 * GOOD)  # after a lone frame, the second worker would not take the next
+    sender.send(GOOD)
     time.sleep(5)
     assert machine.show("NRestarts") == "0" and "held back" in machine.show("StatusText")
     sender.send(HANGING_FRAME)
