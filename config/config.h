@@ -13,6 +13,7 @@ enum {
     MAX_ARRAYS = 4096,
     MAX_SOCKETS = 64, /* inputs, and outputs again */
     MAX_PEER_KEYS = 1024,
+    MAX_HOSTS = 64,
     MAX_THREADS = 1024,
     MAX_CHANNELS = 65536, /* that `channels` can pick from */
     MAX_NAME_LENGTH = 64,
@@ -58,8 +59,9 @@ typedef struct {
     const config_array *array; /* NULL where the input carries headers */
     sample_type type;
     uint32_t snapshots;
-    double sample_rate_hz; /* 0 unless the array is wideband */
-    uint32_t channels;     /* the array's elements, or up to the highest of its `channels` */
+    double sample_rate_hz; /* 0 where it is not stated */
+    bool split_snapshots;
+    uint32_t channels; /* the array's elements, or up to the highest of its `channels` */
 } config_raw;
 
 /* An input or an output. */
@@ -79,6 +81,8 @@ typedef struct {
     const char *listen;              /* HOST:PORT; NULL for no HTTP */
     struct sockaddr_storage address; /* the same, as IPv4 or IPv6 */
     bool insecure;
+    size_t host_count;
+    const char **hosts; /* the names that requests may use, beside localhost */
 } config_http;
 
 /* Owns all that it points to. Each list has at least one entry. */
@@ -112,6 +116,8 @@ void config_destroy(doa_config *self);
 
 /* NULL where no array has this name. */
 const config_array *config_find_array(const doa_config *self, const char *name);
+/* What each frame of a raw input would say in its header. */
+doa_frame config_raw_header(const config_raw *raw);
 /* False for a bind beyond this machine that has neither `curve` nor `insecure`. */
 bool config_may_open(const config_socket *socket);
 /* Whether this is a CURVE key in Z85. */

@@ -124,6 +124,7 @@ static const config_key raw_keys[] = {
     {"sample_type", SOCKET(raw.type), CHOICE(sample_types, SAMPLE_CF32, SAMPLE_I32), DEFAULT("cf32")},
     {"snapshots",   SOCKET(raw.snapshots), INTEGER(1, UINT32_MAX), REQUIRED},
     {"sample_rate_hz", SOCKET(raw.sample_rate_hz), NUMBER(1e-3, 1e16)},
+    {"split_snapshots", SOCKET(raw.split_snapshots), BOOLEAN, DEFAULT(false)},
     {0},
 };
 
@@ -148,8 +149,10 @@ static const config_key output_keys[] = {
     {0},
 };
 
+static const config_key host = {STRING, .size = sizeof(char *), .finish = finish_host};
 static const config_key http_keys[] = {
     {"listen",   TOP(http.listen), STRING, REQUIRED},
+    {"hosts",    TOP(http.hosts), LIST(host, 1, MAX_HOSTS), COUNT(doa_config, http.host_count)},
     {"insecure", TOP(http.insecure), BOOLEAN, DEFAULT(false)},
     {0},
 };

@@ -14,6 +14,7 @@ bool finish_array(config_reader *reader, const cJSON *json, void *owner);
 /* The owner is a config_socket, or the key itself. */
 bool finish_secret_key_file(config_reader *reader, const cJSON *json, void *owner);
 bool finish_peer_key(config_reader *reader, const cJSON *json, void *owner);
+bool finish_host(config_reader *reader, const cJSON *json, void *owner);
 bool finish_raw(config_reader *reader, const cJSON *json, void *owner);
 bool finish_spectrum_hz(config_reader *reader, const cJSON *json, void *owner);
 bool finish_socket(config_reader *reader, const cJSON *json, void *owner);

@@ -1,6 +1,8 @@
 /* The rules for inputs, outputs and the HTTP listener. */
 #include "config/rules.h"
 
+#include "dsp/covariance/staging.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
@@ -147,9 +149,8 @@ bool finish_socket(config_reader *reader, const cJSON *json, void *owner) {
 static bool check_raw_signal(config_reader *reader, const config_raw *raw) {
     const array_settings *settings = &raw->array->settings;
     bool wideband = settings->fft_size > 0, real = !sample_is_complex(raw->type);
-    if (wideband != (raw->sample_rate_hz > 0))
-        return reader_fail(reader, "sample_rate_hz", "is %s for a wideband array",
-                           wideband ? "required" : "only");
+    if (wideband && raw->sample_rate_hz == 0)
+        return reader_fail(reader, "sample_rate_hz", "is required for a wideband array");
     if (real && !wideband)
         return reader_fail(reader, "sample_type", "is real, which needs a wideband array");
     if (raw->snapshots < settings->fft_size)
@@ -159,9 +160,36 @@ static bool check_raw_signal(config_reader *reader, const config_raw *raw) {
            reader_fail(reader, "array", "needs a frequency_hz, since a raw stream states none");
 }
 
+/* Every frame of the stream has the same header, so one that the array refuses is a bad config. */
+static bool check_raw_frames(config_reader *reader, const config_raw *raw) {
+    array_plan *plan = plan_create(&raw->array->settings);
+    if (!plan) {
+        return error_no_memory(reader->error);
+    }
+    doa_frame header = config_raw_header(raw);
+    admission admitted;
+    doa_error cause;
+    bool admits = staging_admit(plan, &header, &admitted, &cause);
+    plan_destroy(plan);
+    return admits || reader_fail(reader, NULL, "every frame would be refused: %s", cause.message);
+}
+
+doa_frame config_raw_header(const config_raw *raw) {
+    return (doa_frame){.type = raw->type,
+                       .interleaved = true,
+                       .array_id = raw->array->id,
+                       .channels = raw->channels,
+                       .snapshots = raw->snapshots,
+                       .sample_rate_hz = raw->sample_rate_hz};
+}
+
 bool finish_raw(config_reader *reader, const cJSON *json, void *owner) {
     (void)json;
     config_raw *raw = &((config_socket *)owner)->raw;
+    if (raw->split_snapshots && ((config_socket *)owner)->type == SOCKET_SUB) {
+        return reader_fail(reader, "split_snapshots",
+                           "needs \"socket\": \"pull\", since a sub can miss messages");
+    }
     raw->array = config_find_array(reader->config, raw->array_name);
     if (!raw->array)
         return reader_fail(reader, "array", "no array has this name");
@@ -176,7 +204,7 @@ bool finish_raw(config_reader *reader, const cJSON *json, void *owner) {
     if (bytes > reader->config->max_message_bytes)
         return reader_fail(reader, "snapshots",
                            "makes frames of %zu bytes, above max_message_bytes", bytes);
-    return true;
+    return check_raw_frames(reader, raw);
 }
 
 bool finish_spectrum_hz(config_reader *reader, const cJSON *json, void *owner) {
@@ -184,6 +212,15 @@ bool finish_spectrum_hz(config_reader *reader, const cJSON *json, void *owner) {
     const config_socket *socket = owner;
     return (socket->type == SOCKET_PUB && socket->encoding == ENCODING_JSON) ||
            reader_fail(reader, NULL, "needs \"socket\": \"pub\" and \"encoding\": \"json\"");
+}
+
+bool finish_host(config_reader *reader, const cJSON *json, void *owner) {
+    (void)owner;
+    const char *end = json->valuestring;
+    while (isalnum((unsigned char)*end) || (*end && strchr(".-_", *end))) {
+        end++;
+    }
+    return !*end || reader_fail(reader, NULL, "must be a host's name alone, such as doad.example");
 }
 
 bool finish_http(config_reader *reader, const cJSON *json, void *owner) {

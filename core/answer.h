@@ -12,6 +12,7 @@ typedef struct {
     bool has_header; /* false where `frame` could not be read */
     void *owner;     /* the taker's own, such as the message that holds the samples */
     int64_t arrival_ns;
+    uint32_t lane; /* see engine_port */
 
     /* The engine sets these. The first is also set for an error, or else it is NULL. */
     const char *array_name;

@@ -5,10 +5,14 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t monotonic_ns(void) {
+static inline int64_t clock_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static inline int64_t monotonic_ns(void) {
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline double seconds_since(int64_t time_ns) {
@@ -16,9 +20,7 @@ static inline double seconds_since(int64_t time_ns) {
 }
 
 static inline int64_t wall_clock_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return clock_ns(CLOCK_REALTIME);
 }
 
 #endif

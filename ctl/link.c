@@ -11,7 +11,8 @@ enum { SEND_QUEUE_MESSAGES = 1000, RECEIVE_QUEUE_MESSAGES = 100000, QUIET_WAIT_S
 /* A notice comes with no context, and on another thread. */
 static atomic_bool refused;
 
-static void hear(const char *endpoint, const char *what) {
+static void hear(const char *endpoint, const char *what, bool is_loss) {
+    (void)is_loss;
     console_note("%s: %s", endpoint, what);
     refused = true;
 }

@@ -31,6 +31,8 @@ struct sender {
     double limit_s, later_limit_s;
     buffer buffers[BUFFERS];
     size_t messages;
+    bool endless;
+    uint64_t breaks; /* of connections, that the user has been told of */
 };
 
 size_t sender_max_frame_bytes(const doa_config *config) {
@@ -43,6 +45,7 @@ sender *sender_create(const job *task, bool endless, doa_error *error) {
         error_no_memory(error);
         return NULL;
     }
+    self->endless = endless;
     size_t most_bytes = task->config->max_message_bytes;
     self->bundle_bytes = most_bytes < BUNDLE_BYTES ? most_bytes : BUNDLE_BYTES;
     self->limit_s = given_or(task->asked.timeout_s, endless ? 0 : FIRST_RESPONSE_S);
@@ -120,6 +123,15 @@ static bool await_delivery(sender *self, doa_error *error) {
                      net_endpoint(self->link.socket));
 }
 
+/* ZeroMQ connects again and goes on, but nothing says how much of the old connection arrived. */
+static void note_breaks(sender *self) {
+    uint64_t breaks = net_count(self->link.network).connections_lost;
+    if (breaks > self->breaks) {
+        console_note("the connection to %s broke", net_endpoint(self->link.socket));
+    }
+    self->breaks = breaks;
+}
+
 bool sender_flush(sender *self, doa_error *error) {
     buffer *full = &self->buffers[self->messages % BUFFERS];
     if (full->used == 0)
@@ -131,6 +143,7 @@ bool sender_flush(sender *self, doa_error *error) {
         return false;
     self->limit_s = self->later_limit_s;
     link_end_wait(&self->link);
+    note_breaks(self);
     return true;
 }
 
@@ -157,12 +170,16 @@ bool sender_finish(sender *self, doa_error *error) {
     bool read = true;
     while (read && ipc_is_unread(&hold))
         read = pause_and_retry(self, error);
+    note_breaks(self);
     /* No message is queued any more, so this waits only for the tail of the last one. */
     link_close(&self->link, read ? -1 : 0);
     while (read && ipc_is_unread(&hold) && !console_interrupted())
         usleep(RETRY_US);
     ipc_let_go(&hold);
-    return read;
+    return read && (self->endless || self->breaks == 0 ||
+                    error_set(error, ERROR_SYSTEM,
+                              "frames may have been lost, since the daemon went away while they "
+                              "were sent; its log has their count"));
 }
 
 void sender_destroy(sender *self) {

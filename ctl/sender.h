@@ -16,7 +16,8 @@ size_t sender_max_frame_bytes(const doa_config *config);
 void *sender_add(sender *self, const doa_frame *frame, doa_error *error);
 /* Sends what has gathered. */
 bool sender_flush(sender *self, doa_error *error);
-/* Sends that too, and waits until the daemon's side has it all. */
+/* Sends that too, and waits until the daemon's side has it all. Unless it is `endless`, it fails
+ * where a connection broke on the way. */
 bool sender_finish(sender *self, doa_error *error);
 void sender_destroy(sender *self);
 

@@ -27,24 +27,24 @@ void audience_update(audience *self, engine *solver) {
         /* Before the engine hears of it, or the first spectrum could go unseen. */
         if (interval_ns != NEVER)
             self->present = present = true;
+        engine_want_screen_size(solver, i, subscribed_ns == NEVER);
         engine_want_spectra(solver, i, interval_ns == NEVER ? NO_SPECTRA : interval_ns);
     }
     self->present = present;
 }
 
-static void show(audience *self, const doa_answer *answer) {
-    const config_array *array = config_find_array(self->config, answer->array_name);
-    size_t array_index = (size_t)(array - self->config->arrays);
-    if (answer->result.spectrum)
-        spectra_publish(self->subscribers, array_index, answer);
-    views_note(self->viewers, array_index, answer);
+/* A batch holds the frames of one array, and its last result keeps the page's sources moving. */
+void audience_show_results(audience *self, const doa_answer *batch, size_t count) {
+    const doa_answer *last = &batch[count - 1];
+    if (self->present && last->error.code == ERROR_NONE) {
+        views_note_result(self->viewers, last->lane, last);
+    }
 }
 
-/* A batch's last result keeps the page's sources moving where spectra are too dear to. */
-void audience_show(audience *self, const doa_answer *batch, size_t count) {
-    if (!self->present)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (batch[i].error.code == ERROR_NONE && (batch[i].result.spectrum || i == count - 1))
-            show(self, &batch[i]);
+void audience_show_spectrum(audience *self, size_t array_index, const doa_answer *answer,
+                            bool for_screen) {
+    if (!for_screen) {
+        spectra_publish(self->subscribers, array_index, answer);
+    }
+    views_note_spectrum(self->viewers, array_index, answer);
 }

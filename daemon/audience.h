@@ -25,6 +25,9 @@ void audience_close(audience *self);
 /* For the main thread, several times a second. */
 void audience_update(audience *self, engine *solver);
 /* For one worker at a time. */
-void audience_show(audience *self, const doa_answer *batch, size_t count);
+void audience_show_results(audience *self, const doa_answer *batch, size_t count);
+/* The port's `show`. */
+void audience_show_spectrum(audience *self, size_t array_index, const doa_answer *answer,
+                            bool for_screen);
 
 #endif

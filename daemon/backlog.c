@@ -16,37 +16,41 @@ static void close_oldest(backlog *self) {
     parcel_release(self->pool, done);
 }
 
-static bool read_oldest(backlog *self, doa_answer *answer) {
+static bool read_oldest(backlog *self, doa_answer *answer, frame_reader *start) {
     received_part *part = &self->oldest->part;
     bool opening = !self->oldest_opened;
     self->oldest_opened = true;
-    if (part->refusal && opening) {
-        answer->frame = (doa_frame){0};
-        answer->has_header = false;
-        error_set(&answer->error, part->refusal_code, "%s", part->refusal);
-    }
-    if (part->refusal)
-        return opening;
-    if (opening)
+    if (opening && !part->refusal) {
         frame_reader_feed(&self->reader, zmq_msg_data(&part->message), zmq_msg_size(&part->message),
                           part->more_parts);
-    return frame_reader_next(&self->reader, answer);
+    }
+    if (start) {
+        *start = self->reader;
+    }
+    return (opening || !part->refusal) && parcel_read(self->oldest, &self->reader, answer);
 }
 
-bool backlog_next(backlog *self, doa_answer *answer) {
-    for (; self->oldest; close_oldest(self))
-        if (read_oldest(self, answer)) {
-            answer->owner = self->oldest;
-            answer->arrival_ns = self->oldest->arrival_ns;
-            return true;
-        }
-    return false;
+bool backlog_next(backlog *self, doa_answer *answer, frame_reader *start) {
+    while (self->oldest && !read_oldest(self, answer, start)) {
+        close_oldest(self);
+    }
+    return self->oldest != NULL;
+}
+
+void backlog_end_message(backlog *self) {
+    if (self->newest && (self->newest != self->oldest || !self->oldest_opened)) {
+        self->newest->part.more_parts = false;
+    } else if (self->newest) {
+        self->reader.more_parts = false;
+    } else {
+        self->reader = (frame_reader){0};
+    }
 }
 
 size_t backlog_drop_oldest(backlog *self) {
     doa_answer unwanted;
     size_t frames = 0;
-    while (read_oldest(self, &unwanted))
+    while (read_oldest(self, &unwanted, NULL))
         frames++;
     close_oldest(self);
     return frames;

@@ -3,7 +3,6 @@
 #define DAEMON_BACKLOG_H
 
 #include "daemon/parcel.h"
-#include "proto/frames.h"
 
 /* Starts with `pool` set and the rest zero. */
 typedef struct {
@@ -15,8 +14,10 @@ typedef struct {
 
 void backlog_push(backlog *self, received_part *part);
 /* Reads the next frame, whose `owner` is its parcel. The backlog lets go of that parcel in a later
- * call, so add a holder to keep the samples. False when it is empty. */
-bool backlog_next(backlog *self, doa_answer *answer);
+ * call, so add a holder to keep the samples. `start`, unless NULL, can read that frame again.
+ * False when it is empty. */
+bool backlog_next(backlog *self, doa_answer *answer, frame_reader *start);
+void backlog_end_message(backlog *self);
 /* Throws away the rest of the oldest parcel, and returns how many frames that was. */
 size_t backlog_drop_oldest(backlog *self);
 

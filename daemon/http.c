@@ -1,13 +1,14 @@
 #include "daemon/http.h"
 
 #include "daemon/assets.h"
+#include "daemon/hosts.h"
 
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_CONNECTIONS = 128, IDLE_TIMEOUT_S = 10 };
+enum { IDLE_TIMEOUT_S = 10 };
 
 static const char PLAIN[] = "text/plain; charset=utf-8", JSON[] = "application/json";
 static const char LIVE[] = "/live/";
@@ -34,10 +35,20 @@ static page live_page(const http *self, struct MHD_Connection *connection, const
                              have && *have ? strtoull(have, NULL, 10) : HAS_NO_SPECTRUM)};
 }
 
+static bool is_reading(const char *method) {
+    return strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
+}
+
 static page find_page(const http *self, struct MHD_Connection *connection, const char *method,
                       const char *path) {
     const report *current = self->current;
-    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+    if (!host_is_allowed(&current->config->http,
+                         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"))) {
+        return text_page(
+            MHD_HTTP_MISDIRECTED_REQUEST,
+            "doad answers to localhost, to IP addresses and to the names in http.hosts.");
+    }
+    if (!is_reading(method))
         return text_page(MHD_HTTP_METHOD_NOT_ALLOWED, "These pages are read-only.");
     if (strcmp(path, "/status") == 0)
         return (page){MHD_HTTP_OK, JSON, report_status(current)};
@@ -73,11 +84,31 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, page found) 
     return queued ? MHD_YES : MHD_NO;
 }
 
+static int descriptor_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void note_connection(void *context, struct MHD_Connection *connection, void **own,
+                            enum MHD_ConnectionNotificationCode change) {
+    (void)own;
+    (change == MHD_CONNECTION_NOTIFY_STARTED ? visitors_hear_from
+                                             : visitors_forget)(context, descriptor_of(connection));
+}
+
+/* The library closes a connection that is answered on the first call, before any body is read. That
+ * suits only a request that is refused anyway. */
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *upload,
                               size_t *upload_bytes, void **request) {
-    (void)version, (void)upload, (void)upload_bytes, (void)request;
-    return send_page(connection, find_page(context, connection, method, path));
+    (void)version, (void)upload;
+    http *self = context;
+    if (is_reading(method) && (!*request || *upload_bytes > 0)) {
+        *request = self;
+        *upload_bytes = 0;
+        return MHD_YES;
+    }
+    visitors_hear_from(&self->clients, descriptor_of(connection));
+    return send_page(connection, find_page(self, connection, method, path));
 }
 
 /* The library's own bind would not tell why it failed. */
@@ -87,7 +118,7 @@ static int listen_at(const config_http *settings, doa_error *error) {
     if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
         bind(listener, (const struct sockaddr *)&settings->address, sizeof settings->address) ==
             0 &&
-        listen(listener, MAX_CONNECTIONS) == 0)
+        listen(listener, SOMAXCONN) == 0)
         return listener;
     error_set(error, ERROR_SYSTEM, "http.listen: cannot listen on %s: %m", settings->listen);
     if (listener >= 0)
@@ -106,10 +137,10 @@ bool http_switch(http *self, const config_http *settings, doa_error *error) {
     if (listener < 0)
         return false;
     self->address = settings->address;
-    self->server =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, self, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END);
+    self->server = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, answer, self, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S,
+        MHD_OPTION_NOTIFY_CONNECTION, note_connection, &self->clients, MHD_OPTION_END);
     return self->server ||
            error_set(error, ERROR_SYSTEM, "http.listen: cannot serve on %s", settings->listen);
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/report.h"
 #include "daemon/views.h"
+#include "daemon/visitors.h"
 
 /* Starts as all zeros, which listens nowhere. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     struct sockaddr_storage address;
     const report *current;
     views *viewers;
+    visitors clients;
 } http;
 
 /* Listens where `settings` says, or nowhere. An unchanged listener stays open. */

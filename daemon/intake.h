@@ -17,10 +17,11 @@ void intake_destroy(intake *self);
 /* Between runs: reads these sockets from now on. The previous config must still exist. */
 bool intake_attach(intake *self, const doa_config *config, net_socket *const *opened,
                    doa_error *error);
-/* Between runs: takes in what waits at an input that is about to close. */
-void intake_salvage(intake *self, size_t input_index);
+/* Between runs: takes in what waits at an input that is about to close. Returns how many
+ * frames it had to drop for want of room. */
+size_t intake_salvage(intake *self, size_t input_index);
 
-bool intake_begin_run(intake *self, doa_error *error);
+bool intake_begin_run(intake *self, const engine *solver, doa_error *error);
 /* Once EVENT_DRAINED has come. True after a stop, when no frame is left for another run. */
 bool intake_end_run(intake *self);
 
@@ -28,13 +29,20 @@ bool intake_end_run(intake *self);
 size_t intake_take(intake *self, doa_answer *batch, engine_room room);
 void intake_release(intake *self, const doa_answer *batch, size_t count);
 
-/* Any thread may call these three. */
+/* Any thread may call these two. */
 
 /* Ends the run soon. The next one goes on with the next frame. */
 void intake_pause(intake *self);
-/* Reads on until the inputs fall quiet, or for `grace_ms`. The run ends when all that is out. */
-void intake_stop(intake *self, int grace_ms);
-/* During a stop: drops the frames that wait, since nobody is left to read their answers. */
-void intake_abandon(intake *self);
+/* Ends the run once all that has arrived is out, or all that was taken in unless it `reads_on`.
+ * What still waits at the deadline is dropped. */
+void intake_stop(intake *self, int64_t deadline_ns, bool reads_on);
+
+typedef struct {
+    uint64_t overdue; /* frames that a stop had no time for */
+    uint64_t late;    /* frames that came after it had caught up */
+} intake_losses;
+
+/* After the last run: counts what is left at the inputs as dropped. */
+intake_losses intake_finish(intake *self, size_t input_count);
 
 #endif

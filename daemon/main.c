@@ -1,6 +1,8 @@
+#include "daemon/descriptors.h"
 #include "daemon/log.h"
 #include "daemon/service.h"
 #include "daemon/setup.h"
+#include "dsp/cpu/blas_room.h"
 #include "net/net.h"
 
 #include <getopt.h>
@@ -17,7 +19,7 @@ static const char USAGE[] =
     "  -h, --help           show this help\n"
     "  -V, --version        show the version\n"
     "\n"
-    "SIGHUP reloads the config. SIGTERM and SIGINT answer the frames taken in, then stop.\n"
+    "SIGHUP reloads the config. SIGTERM and SIGINT answer what has arrived, then stop.\n"
     "Exit status: 0 done, 1 failed while running, 2 bad usage or config.\n";
 
 static const struct option OPTIONS[] = {
@@ -47,6 +49,7 @@ static int bad_usage(const char *cause) {
 int main(int argc, char **argv) {
     const char *path = NULL;
     bool check_only = false;
+    blas_shed_threads(argv);
     log_open();
     for (int option; (option = getopt_long(argc, argv, "c:hV", OPTIONS, NULL)) != -1;) {
         if (option == 'h' || option == 'V')
@@ -59,6 +62,7 @@ int main(int argc, char **argv) {
     if (!path || optind < argc)
         return bad_usage("name one config file, with -c");
 
+    descriptors_raise_limit();
     net_keep_freed_memory();
     doa_error error;
     if (check_only ? check(path, &error) : service_run(path, &error))

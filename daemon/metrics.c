@@ -27,6 +27,8 @@ static void write_state(FILE *out, const report *self) {
             engine_backend_name(self->solver));
     write_one(out, "uptime_seconds", "gauge", "Time since the start.", self->uptime_s);
     write_one(out, "healthy", "gauge", "1 while /healthz answers 200.", !*self->problem);
+    write_one(out, "gpu_unused", "gauge", "1 where a GPU is present and cannot be used.",
+              engine_misses_gpu(self->solver));
     write_one(out, "held_back_seconds_total", "counter", "Time spent waiting for push readers.",
               (double)self->counts->held_back_ns * 1e-9);
     write_count(out, "reloads_total", "Configs that a reload took on.", self->reloads);
@@ -41,6 +43,14 @@ static void write_frames(FILE *out, frame_counts frames) {
     write_count(out, "frames_dropped_total", "Frames that got no answer.", frames.dropped);
     write_one(out, "frames_in_flight", "gauge", "Frames taken in and not yet answered.",
               (double)frames.in_flight);
+}
+
+static void write_peers(FILE *out, const report *self) {
+    for (const peer_counter *peer = self->peers; peer < self->peers + PEER_COUNTERS; peer++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s_total", peer->name);
+        write_count(out, name, peer->help, peer->count);
+    }
 }
 
 static void write_latency(FILE *out, const tally *counts) {
@@ -105,6 +115,7 @@ char *report_metrics(const report *self) {
         return NULL;
     write_state(out, self);
     write_frames(out, tally_frames(self->counts));
+    write_peers(out, self);
     write_latency(out, self->counts);
     write_arrays(out, self);
     bool whole = !ferror(out);

@@ -1,6 +1,7 @@
 #include "daemon/monitor.h"
 
 #include "core/clock.h"
+#include "daemon/descriptors.h"
 #include "daemon/log.h"
 #include "daemon/units.h"
 
@@ -15,13 +16,14 @@ enum {
     LATENCY_WINDOW_S = 5,
 };
 
-void monitor_init(monitor *self, tally *counts, outputs *sinks) {
+void monitor_init(monitor *self, tally *counts, outputs *sinks, net *network) {
     uint64_t watchdog_us = 0;
     sd_watchdog_enabled(false, &watchdog_us);
     int64_t now_ns = monotonic_ns();
     *self = (monitor){.current.counts = counts,
                       .counts = counts,
                       .sinks = sinks,
+                      .network = network,
                       .started_ns = now_ns,
                       .watchdog_ns = (int64_t)watchdog_us * NS_PER_US,
                       .published_ns = now_ns};
@@ -52,6 +54,20 @@ static void diagnose(monitor *self) {
         snprintf(now->problem, sizeof now->problem, "held back: nobody reads the push output %s",
                  now->held_back_by);
     log_change(before, now);
+}
+
+static void count_peers(monitor *self) {
+    net_counts cuts = net_count(self->network);
+    const peer_counter peers[PEER_COUNTERS] = {
+        {"senders_cut_off", "Connections that ended with frames unread.", cuts.senders_cut_off},
+        {"subscriber_overflows", "Times that a subscriber began to miss answers.",
+         self->counts->subscriber_overflows},
+        {"subscribers_cut_off", "Subscribers disconnected for not reading.",
+         cuts.subscribers_cut_off},
+        {"connections_refused", "Connections refused at the limit on open files.",
+         descriptors_refusals()},
+    };
+    memcpy(self->current.peers, peers, sizeof peers);
 }
 
 /* A reader that holds the daemon back is no reason for a restart. A hung worker is. */
@@ -98,6 +114,8 @@ int monitor_update(monitor *self, const setup *running, const char *state) {
     self->current.state = state;
     self->current.uptime_s = (double)(now_ns - self->started_ns) / NS_PER_S;
     diagnose(self);
+    count_peers(self);
+    net_turn_senders_away(self->network, memory_update(&self->memory, self->counts));
     feed_watchdog(self, now_ns);
     if (now_ns - self->published_ns >= NS_PER_S)
         publish_status(self, now_ns);

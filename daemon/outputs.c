@@ -5,6 +5,7 @@
 #include "daemon/mailbag.h"
 #include "daemon/units.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,10 @@ void outputs_destroy(outputs *self) {
     free(self);
 }
 
+static void refuse_when_full(const output *to, int refuses) {
+    zmq_setsockopt(net_handle(to->socket), ZMQ_XPUB_NODROP, &refuses, sizeof refuses);
+}
+
 void outputs_attach(outputs *self, const doa_config *config, net_socket *const *opened) {
     self->count = config->output_count;
     memset(self->encoding_used, 0, sizeof self->encoding_used);
@@ -59,6 +64,9 @@ void outputs_attach(outputs *self, const doa_config *config, net_socket *const *
                                  .encoding = settings->encoding,
                                  .give_up_ns = NEVER,
                                  .waiting_since_ns = NEVER};
+        if (self->list[i].publishes) {
+            refuse_when_full(&self->list[i], true);
+        }
         self->encoding_used[settings->encoding] |= for_answers;
     }
 }
@@ -101,11 +109,28 @@ static size_t push(outputs *self, output *to, const letter *letters, size_t coun
     return answers;
 }
 
+/* ZeroMQ leaves the subscriber out until its queue is half empty, and does not say for how many
+ * messages. So only the overflow can be counted. */
+static void skip_full_subscribers(outputs *self, const output *to, const letter *message) {
+    static log_ration ration;
+    refuse_when_full(to, false);
+    try_send(to, message);
+    refuse_when_full(to, true);
+    self->counts->subscriber_overflows++;
+    if (log_allows(&ration)) {
+        log_line(LOG_WARNING, "%s: a subscriber is too slow, and misses answers",
+                 net_endpoint(to->socket));
+    }
+}
+
 static void publish(outputs *self, output *to, const letter *letters, size_t count) {
     pthread_mutex_lock(&self->pub_lock);
     net_revive(to->socket);
-    for (size_t i = 0; i < count; i++)
-        try_send(to, &letters[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!try_send(to, &letters[i]) && errno == EAGAIN) {
+            skip_full_subscribers(self, to, &letters[i]);
+        }
+    }
     pthread_mutex_unlock(&self->pub_lock);
 }
 

@@ -1,30 +1,39 @@
 #include "daemon/parcel.h"
 
-#include "daemon/budget.h"
-
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
     BUDGET_BYTES = 256 << 20,
-    /* A small part can keep one of ZeroMQ's receive buffers alive. */
-    OVERHEAD_BYTES = 8 << 10,
-    MAX_PARCELS = BUDGET_BYTES / OVERHEAD_BYTES + 1,
+    MAX_PARCELS = BUDGET_BYTES / PARCEL_OVERHEAD_BYTES + MAX_SOCKETS + 1,
 };
 
 struct parcel_pool {
-    budget held;
+    atomic_size_t held_bytes;
+    atomic_size_t parcels_of_input[MAX_SOCKETS];
     pthread_mutex_t lock; /* of the rest */
     parcel *spare;
     size_t ever_used;
     parcel parcels[MAX_PARCELS];
 };
 
+bool parcel_read(parcel *self, frame_reader *reader, doa_answer *answer) {
+    answer->owner = self;
+    answer->arrival_ns = self->arrival_ns;
+    if (!self->part.refusal) {
+        return frame_reader_next(reader, answer);
+    }
+    answer->frame = (doa_frame){0};
+    answer->has_header = false;
+    error_set(&answer->error, self->part.refusal_code, "%s", self->part.refusal);
+    return true;
+}
+
 parcel_pool *parcel_pool_create(void) {
     parcel_pool *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
     pthread_mutex_init(&self->lock, NULL);
-    self->held = (budget)BUDGET_OF(BUDGET_BYTES);
     return self;
 }
 
@@ -39,15 +48,15 @@ void parcel_pool_destroy(parcel_pool *self) {
 }
 
 bool parcel_pool_is_full(const parcel_pool *self) {
-    return budget_is_spent(&self->held);
+    return self->held_bytes >= BUDGET_BYTES;
 }
 
-void parcel_pool_wait(parcel_pool *self) {
-    budget_wait(&self->held);
+bool parcel_pool_has_room(const parcel_pool *self, size_t input) {
+    return !parcel_pool_is_full(self) || self->parcels_of_input[input] == 0;
 }
 
 static size_t cost_bytes(const received_part *part) {
-    return zmq_msg_size(&part->message) + OVERHEAD_BYTES;
+    return zmq_msg_size(&part->message) + PARCEL_OVERHEAD_BYTES;
 }
 
 parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns) {
@@ -55,7 +64,8 @@ parcel *parcel_wrap(parcel_pool *pool, received_part *part, int64_t arrival_ns) 
     parcel *self = pool->spare ? pool->spare : &pool->parcels[pool->ever_used++];
     pool->spare = self->next;
     pthread_mutex_unlock(&pool->lock);
-    budget_spend(&pool->held, cost_bytes(part));
+    pool->held_bytes += cost_bytes(part);
+    pool->parcels_of_input[part->input]++;
 
     if (self->part.reusable)
         zmq_msg_close(&self->part.message);
@@ -69,13 +79,15 @@ void parcel_release(parcel_pool *pool, parcel *self) {
     if (--self->holders > 0)
         return;
     size_t bytes = cost_bytes(&self->part);
+    size_t input = self->part.input;
     if (!self->part.reusable)
         zmq_msg_close(&self->part.message);
     pthread_mutex_lock(&pool->lock);
     self->next = pool->spare;
     pool->spare = self;
     pthread_mutex_unlock(&pool->lock);
-    budget_refund(&pool->held, bytes);
+    pool->held_bytes -= bytes;
+    pool->parcels_of_input[input]--;
 }
 
 void parcel_pool_reuse(parcel_pool *self, zmq_msg_t *message) {

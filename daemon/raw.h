@@ -13,6 +13,8 @@ raw_stream *raw_create(parcel_pool *pool);
 void raw_configure(raw_stream *self, const config_socket *settings);
 /* Gives the next whole frame, with a header, or a refusal. False when `socket` has run dry. */
 bool raw_receive(raw_stream *self, void *socket, received_part *part);
+/* Says that the socket is still dry. */
+void raw_note_silence(raw_stream *self);
 void raw_destroy(raw_stream *self);
 
 #endif

@@ -6,6 +6,14 @@
 #include "daemon/tally.h"
 #include "engine/engine.h"
 
+/* Trouble with peers, whose cost in frames or answers cannot be known. */
+typedef struct {
+    const char *name, *help;
+    uint64_t count;
+} peer_counter;
+
+enum { PEER_COUNTERS = 4 };
+
 /* The daemon at one moment. */
 typedef struct {
     const doa_config *config;
@@ -15,6 +23,7 @@ typedef struct {
     double uptime_s;
     double frames_per_second;
     uint64_t reloads, failed_reloads;
+    peer_counter peers[PEER_COUNTERS];
     const char *held_back_by; /* an output's endpoint, or NULL */
     bool worker_hangs;
     char problem[256]; /* a sentence; empty while the daemon is healthy */

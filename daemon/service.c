@@ -14,9 +14,6 @@
 
 #include <systemd/sd-daemon.h>
 
-/* How long a stop goes on reading from senders that do not fall quiet. */
-enum { STOP_GRACE_MS = 500 };
-
 typedef struct {
     const char *config_path;
     setup running, next; /* the second only while a reload waits for the run to end */
@@ -54,12 +51,16 @@ static void deliver(void *context, const doa_answer *batch, size_t count) {
     uint64_t rejected_before = self->counts.rejected;
     if (!outputs_deliver(self->sinks, batch, count) && monotonic_ns() >= self->stop_deadline_ns) {
         self->answers_lost = true;
-        intake_abandon(self->source);
     }
     if (self->counts.rejected != rejected_before)
         log_first_rejection(batch, count);
-    audience_show(&self->onlookers, batch, count);
+    audience_show_results(&self->onlookers, batch, count);
     intake_release(self->source, batch, count);
+}
+
+static void show(void *context, size_t array_index, const doa_answer *answer, bool for_screen) {
+    service *self = context;
+    audience_show_spectrum(&self->onlookers, array_index, answer, for_screen);
 }
 
 static void fault(void *context, const doa_error *error) {
@@ -71,8 +72,8 @@ static void fault(void *context, const doa_error *error) {
 static bool begin_run(service *self, doa_error *error) {
     for (size_t i = 0; i < self->running.config->output_count; i++)
         outputs_give_up_at(self->sinks, i, self->stop_deadline_ns);
-    engine_port port = {take, deliver, fault, self};
-    if (!intake_begin_run(self->source, error))
+    engine_port port = {take, deliver, fault, show, self, .spare_worker = true};
+    if (!intake_begin_run(self->source, self->running.solver, error))
         return false;
     if (engine_start(self->running.solver, &port, error))
         return true;
@@ -95,6 +96,10 @@ static void announce(const service *self, const char *verb) {
              config->array_count, config->array_count == 1 ? "" : "s",
              engine_backend_name(self->running.solver),
              engine_backend_reason(self->running.solver));
+    if (engine_misses_gpu(self->running.solver)) {
+        log_line(LOG_WARNING, "this machine has a GPU, but doad runs on %s",
+                 engine_backend_reason(self->running.solver));
+    }
     for (size_t i = 0; i < config->input_count; i++)
         log_line(LOG_INFO, "frames in: %s", config->inputs[i].endpoint);
     for (size_t i = 0; i < config->output_count; i++)
@@ -149,11 +154,19 @@ static void begin_reload(service *self) {
     intake_pause(self->source);
 }
 
+static void salvage(service *self, size_t input_index) {
+    size_t dropped = intake_salvage(self->source, input_index);
+    if (dropped > 0) {
+        log_line(LOG_WARNING, "dropped %zu frames that still waited at %s, which closes", dropped,
+                 self->running.config->inputs[input_index].endpoint);
+    }
+}
+
 /* False only where the old sockets cannot be had back either. */
 static bool finish_reload(service *self, doa_error *error) {
     for (size_t i = 0; i < self->running.config->input_count; i++)
         if (!sockets_would_keep(sockets_inputs(self->wires)[i], self->next.config))
-            intake_salvage(self->source, i);
+            salvage(self, i);
     if (!connect_to(self, self->next.config, error)) {
         refuse_reload(self, error);
         return connect_to(self, self->running.config, error);
@@ -167,13 +180,13 @@ static bool finish_reload(service *self, doa_error *error) {
     return true;
 }
 
-static void begin_stop(service *self, int grace_ms) {
+static void begin_stop(service *self, bool reads_on) {
     sd_notify(false, "STOPPING=1");
     log_line(LOG_INFO, "stopping");
     self->stop_deadline_ns = monotonic_ns() + PUSH_PATIENCE_MS * NS_PER_MS;
     for (size_t i = 0; i < self->running.config->output_count; i++)
         outputs_give_up_at(self->sinks, i, self->stop_deadline_ns);
-    intake_stop(self->source, grace_ms);
+    intake_stop(self->source, self->stop_deadline_ns, reads_on);
 }
 
 static bool begin_next_run(service *self, doa_error *error) {
@@ -200,7 +213,7 @@ static bool serve(service *self, doa_error *error) {
         unsigned events =
             events_wait(http_fd(&self->pages), http_timeout_ms(&self->pages, timeout_ms));
         if (events & (EVENT_STOP | EVENT_FAULT) && !is_stopping(self))
-            begin_stop(self, events & EVENT_FAULT ? 0 : STOP_GRACE_MS);
+            begin_stop(self, !(events & EVENT_FAULT));
         if (events & EVENT_DRAINED) {
             bool finished = intake_end_run(self->source);
             if (!engine_join(self->running.solver, error))
@@ -223,7 +236,7 @@ static bool start(service *self, doa_error *error) {
         !audience_open(&self->onlookers, error) || !connect_to(self, self->running.config, error) ||
         !begin_run(self, error))
         return false;
-    monitor_init(&self->watch, &self->counts, self->sinks);
+    monitor_init(&self->watch, &self->counts, self->sinks, sockets_network(self->wires));
     announce(self, "serving");
     sd_notify(false, "READY=1");
     return true;
@@ -244,15 +257,26 @@ static bool shut_down(service *self) {
 bool service_run(const char *config_path, doa_error *error) {
     service self = {.config_path = config_path, .stop_deadline_ns = NEVER};
     bool served = start(&self, error) && serve(&self, error);
+    intake_losses lost =
+        served ? intake_finish(self.source, self.running.config->input_count) : (intake_losses){0};
     bool flushed = shut_down(&self);
     if (!served)
         return false;
+    if (lost.late > 0) {
+        log_line(LOG_WARNING, "dropped %ju frames from senders that went on during the stop",
+                 (uintmax_t)lost.late);
+    }
     frame_counts frames = tally_frames(&self.counts);
     log_line(LOG_INFO, "stopped after %ju frames: %ju answered, %ju rejected, %ju dropped",
              (uintmax_t)frames.received, (uintmax_t)frames.answered, (uintmax_t)frames.rejected,
              (uintmax_t)frames.dropped);
-    return (flushed && !self.answers_lost) ||
+    if (!flushed || self.answers_lost) {
+        return error_set(error, ERROR_SYSTEM,
+                         "answers were lost: a push output's reader did not take them within %d s",
+                         PUSH_PATIENCE_MS / 1000);
+    }
+    return lost.overdue == 0 ||
            error_set(error, ERROR_SYSTEM,
-                     "answers were lost: a push output's reader did not take them within %d s",
-                     PUSH_PATIENCE_MS / 1000);
+                     "%ju frames were lost: the stop had no time for them in %d s",
+                     (uintmax_t)lost.overdue, PUSH_PATIENCE_MS / 1000);
 }

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* ZeroMQ counts messages for each peer, so each mark follows from the size of a message. */
 enum {
@@ -18,6 +19,8 @@ enum {
     SPECTRUM_QUEUE_MIN = 8,
     SPECTRUM_QUEUE_PER_ARRAY = 2,
 };
+/* Cutting such a subscriber off frees its queue, in which status would pile up for days. */
+enum { STALLED_SUBSCRIBER_MS = 300000 };
 enum { PUB_LINGER_MS = 500, MAX_WANTED = 2 * MAX_SOCKETS };
 
 typedef struct {
@@ -42,19 +45,24 @@ static const config_socket *settings_at(const doa_config *config, size_t i) {
     return i < config->input_count ? &config->inputs[i] : &config->outputs[i - config->input_count];
 }
 
-static net_limits limits_of(const config_socket *settings, const doa_config *config) {
-    int spectra = SPECTRUM_QUEUE_PER_ARRAY * (int)config->array_count;
-    if (settings->spectrum_hz > 0)
-        return (net_limits){spectra > SPECTRUM_QUEUE_MIN ? spectra : SPECTRUM_QUEUE_MIN, 0};
-    if (settings->type == SOCKET_PUSH)
-        return (net_limits){PUSH_QUEUE, 0};
-    if (settings->type == SOCKET_PUB)
-        return (net_limits){settings->encoding == ENCODING_JSON ? PUB_JSON_QUEUE : PUB_BINARY_QUEUE,
-                            0};
+static int queue_messages(const config_socket *settings, const doa_config *config) {
+    if (settings->spectrum_hz > 0) {
+        return MAX(SPECTRUM_QUEUE_PER_ARRAY * (int)config->array_count, SPECTRUM_QUEUE_MIN);
+    }
+    if (settings->type == SOCKET_PUSH) {
+        return PUSH_QUEUE;
+    }
+    if (settings->type == SOCKET_PUB) {
+        return settings->encoding == ENCODING_JSON ? PUB_JSON_QUEUE : PUB_BINARY_QUEUE;
+    }
     int messages = INPUT_QUEUE_BYTES / config->max_message_bytes;
-    messages = messages < INPUT_QUEUE_MIN ? INPUT_QUEUE_MIN : messages;
-    messages = messages > INPUT_QUEUE_MAX ? INPUT_QUEUE_MAX : messages;
-    return (net_limits){messages, config->max_message_bytes};
+    return MIN(MAX(messages, INPUT_QUEUE_MIN), INPUT_QUEUE_MAX);
+}
+
+static net_limits limits_of(const config_socket *settings, const doa_config *config) {
+    bool is_input = settings->type == SOCKET_PULL || settings->type == SOCKET_SUB;
+    return (net_limits){queue_messages(settings, config), is_input ? config->max_message_bytes : 0,
+                        settings->type == SOCKET_PUB ? STALLED_SUBSCRIBER_MS : 0};
 }
 
 static bool can_serve(const net_socket *socket, const doa_config *config, size_t i) {
@@ -145,10 +153,14 @@ net_socket *const *sockets_outputs(const sockets *self) {
     return self->wanted + self->input_count;
 }
 
-static void log_notice(const char *endpoint, const char *what) {
-    static log_ration ration;
-    if (log_allows(&ration))
-        log_line(LOG_NOTICE, "%s: %s", endpoint, what);
+net *sockets_network(const sockets *self) {
+    return self->network;
+}
+
+static void log_notice(const char *endpoint, const char *what, bool is_loss) {
+    static log_ration rations[2];
+    if (log_allows(&rations[is_loss]))
+        log_line(is_loss ? LOG_WARNING : LOG_NOTICE, "%s: %s", endpoint, what);
 }
 
 sockets *sockets_create(doa_error *error) {

@@ -16,6 +16,7 @@ bool sockets_switch(sockets *self, const doa_config *config, doa_error *error);
 /* In the order of the config, after a switch. */
 net_socket *const *sockets_inputs(const sockets *self);
 net_socket *const *sockets_outputs(const sockets *self);
+net *sockets_network(const sockets *self);
 /* Whether a switch to `config` would keep this socket open. */
 bool sockets_would_keep(const net_socket *socket, const doa_config *config);
 /* False where a push output still had answers queued at the deadline. Takes NULL. */

@@ -12,7 +12,7 @@ spectra *spectra_create(doa_error *error);
 void spectra_attach(spectra *self, const doa_config *config, net_socket *const *opened);
 void spectra_destroy(spectra *self);
 
-/* For one worker at a time, with an answer that has a spectrum. Never waits for a reader. */
+/* For one thread at a time, with an answer that has a spectrum. Never waits for a reader. */
 void spectra_publish(spectra *self, size_t array_index, const doa_answer *answer);
 
 /* The rest is for the main thread. */

@@ -61,6 +61,8 @@ static bool add_arrays(cJSON *status, const report *self) {
 static bool add_state(cJSON *status, const report *self) {
     return add_text(status, "version", DOAD_VERSION) &&
            add_text(status, "backend", engine_backend_name(self->solver)) &&
+           add_text(status, "gpu_problem",
+                    engine_misses_gpu(self->solver) ? engine_backend_reason(self->solver) : NULL) &&
            add_text(status, "state", self->state) &&
            cJSON_AddBoolToObject(status, "healthy", !*self->problem) &&
            add_text(status, "problem", self->problem) &&
@@ -80,6 +82,14 @@ static bool add_frames(cJSON *status, const report *self) {
            add_number(status, "frames_per_second", rounded(self->frames_per_second, 10));
 }
 
+static bool add_peers(cJSON *status, const report *self) {
+    bool added = true;
+    for (size_t i = 0; added && i < PEER_COUNTERS; i++) {
+        added = add_number(status, self->peers[i].name, (double)self->peers[i].count);
+    }
+    return added;
+}
+
 static bool add_latency(cJSON *status, const tally *counts) {
     cJSON *latency = cJSON_AddObjectToObject(status, "latency_us");
     return latency && add_number(latency, "p50", tally_latency_us(counts, 0.5)) &&
@@ -91,7 +101,8 @@ static bool add_latency(cJSON *status, const tally *counts) {
 char *report_status(const report *self) {
     cJSON *status = cJSON_CreateObject();
     bool whole = status && add_state(status, self) && add_frames(status, self) &&
-                 add_latency(status, self->counts) && add_arrays(status, self);
+                 add_peers(status, self) && add_latency(status, self->counts) &&
+                 add_arrays(status, self);
     char *text = whole ? cJSON_PrintUnformatted(status) : NULL;
     cJSON_Delete(status);
     return text;

@@ -13,6 +13,7 @@ typedef struct {
     _Atomic uint64_t received, answered, rejected, dropped;
     _Atomic uint64_t latency_counts[LATENCY_BUCKETS], latency_sum_us;
     _Atomic int64_t held_back_ns;
+    _Atomic uint64_t subscriber_overflows;
     /* The reader's own copies of `latency_counts`, which mark where "recent" begins. */
     uint64_t older_counts[LATENCY_BUCKETS], newer_counts[LATENCY_BUCKETS];
 } tally;

@@ -24,8 +24,9 @@ typedef struct {
 
 struct views {
     pthread_mutex_t lock;
-    view *list[MAX_ARRAYS]; /* only the main thread changes the pointers */
-    view copy;              /* is printed, so that no worker waits for the printing */
+    view *list[MAX_ARRAYS];        /* only the main thread changes the pointers */
+    view copy;                     /* is printed, so that no worker waits for the printing */
+    float thinned_db[THIN_POINTS]; /* likewise */
 };
 
 views *views_create(doa_error *error) {
@@ -58,22 +59,28 @@ void views_destroy(views *self) {
     free(self);
 }
 
-static void refresh(view *shown, const doa_answer *answer) {
+void views_note_result(views *self, size_t array_index, const doa_answer *answer) {
     int64_t now_ns = monotonic_ns();
-    if (answer->result.spectrum) {
-        shown->spectrum = thin_spectrum(answer->result.spectrum, shown->values_db);
-        shown->spectrum_index = answer->index;
-    } else if (now_ns - shown->noted_ns < RESULT_INTERVAL_MS * NS_PER_MS) {
-        return;
+    pthread_mutex_lock(&self->lock);
+    view *shown = self->list[array_index];
+    if (shown && now_ns - shown->noted_ns >= RESULT_INTERVAL_MS * NS_PER_MS) {
+        shown->result_bytes = answer_write_json(answer, shown->result);
+        shown->noted_ns = now_ns;
     }
-    shown->result_bytes = answer_write_json(answer, shown->result);
-    shown->noted_ns = now_ns;
+    pthread_mutex_unlock(&self->lock);
 }
 
-void views_note(views *self, size_t array_index, const doa_answer *answer) {
+void views_note_spectrum(views *self, size_t array_index, const doa_answer *answer) {
+    doa_spectrum thin = thin_spectrum(answer->result.spectrum, self->thinned_db);
     pthread_mutex_lock(&self->lock);
-    if (self->list[array_index])
-        refresh(self->list[array_index], answer);
+    view *shown = self->list[array_index];
+    if (shown) {
+        shown->spectrum = thin;
+        shown->spectrum.values_db =
+            memcpy(shown->values_db, thin.values_db,
+                   sizeof(float) * thin.azimuth.count * thin.elevation.count);
+        shown->spectrum_index = answer->index;
+    }
     pthread_mutex_unlock(&self->lock);
 }
 

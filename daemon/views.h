@@ -12,8 +12,9 @@ views *views_create(doa_error *error);
 void views_clear(views *self);
 void views_destroy(views *self);
 
-/* For one worker at a time. Ignores an array that nobody views. */
-void views_note(views *self, size_t array_index, const doa_answer *answer);
+/* Each for one thread at a time. They ignore an array that nobody views. */
+void views_note_result(views *self, size_t array_index, const doa_answer *answer);
+void views_note_spectrum(views *self, size_t array_index, const doa_answer *answer);
 
 /* The rest is for the main thread. */
 

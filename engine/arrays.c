@@ -3,10 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_ids(const void *a, const void *b) {
-    uint32_t first = (*(array_state *const *)a)->id;
-    uint32_t second = (*(array_state *const *)b)->id;
+static int compare_with_id(const void *id, const void *array) {
+    uint32_t first = *(const uint32_t *)id;
+    uint32_t second = (*(array_state *const *)array)->id;
     return (first > second) - (first < second);
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return compare_with_id(&(*(array_state *const *)a)->id, b);
 }
 
 static bool fill_state(array_state *state, const engine_array *array) {
@@ -42,6 +46,7 @@ void arrays_release(array_table *self) {
     for (size_t i = 0; i < self->count; i++) {
         plan_destroy(self->arrays[i].plan);
         health_destroy(self->arrays[i].health);
+        sketch_destroy(self->arrays[i].sketch);
         free(self->arrays[i].average.matrices.data);
     }
     free(self->arrays);
@@ -50,10 +55,8 @@ void arrays_release(array_table *self) {
 }
 
 array_state *arrays_find(const array_table *self, uint32_t id) {
-    array_state wanted = {.id = id};
-    array_state *key = &wanted;
     array_state **found =
-        bsearch(&key, self->by_id, self->count, sizeof(array_state *), compare_ids);
+        bsearch(&id, self->by_id, self->count, sizeof(array_state *), compare_with_id);
     return found != NULL ? *found : NULL;
 }
 

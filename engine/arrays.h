@@ -5,6 +5,7 @@
 #include "dsp/covariance/average.h"
 #include "engine/engine.h"
 #include "engine/health.h"
+#include "engine/sketch.h"
 
 typedef struct {
     uint32_t id;
@@ -13,7 +14,10 @@ typedef struct {
     running_average average; /* touched only in a batch's turn */
     health_record *health;
     _Atomic uint64_t answers;
-    _Atomic int64_t spectrum_interval_ns, next_spectrum_ns;
+    _Atomic int64_t spectrum_interval_ns;
+    atomic_bool spectrum_for_screen;
+    _Atomic int64_t next_spectrum_ns; /* whoever sets it to INT64_MAX has the sketch */
+    sketch *sketch;                   /* NULL before the first */
 } array_state;
 
 static inline bool array_averages(const array_state *array) {

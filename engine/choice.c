@@ -1,15 +1,35 @@
 #include "engine/choice.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
+static const char DRIVER[] = "libcuda.so.1";
+
 /* Loading CUDA's libraries takes 0.1 s, which is wasted where they would find no driver. */
 static bool has_driver(doa_error *error) {
-    if (dlopen("libcuda.so.1", RTLD_LAZY) == NULL) {
+    if (dlopen(DRIVER, RTLD_LAZY) == NULL) {
         return error_set(error, ERROR_SYSTEM, "no CUDA driver was found (%s)", dlerror());
     }
     return true;
+}
+
+/* The kernel lists a GPU that this process may not open, and the second path is a Jetson's. */
+static bool kernel_lists_gpu(void) {
+    glob_t found;
+    bool listed = glob("{/proc/driver/nvidia/gpus/*,/dev/nvmap}", GLOB_BRACE, NULL, &found) == 0;
+    globfree(&found);
+    return listed;
+}
+
+bool gpu_is_present(void) {
+    enum { CUDA_ERROR_STUB_LIBRARY = 34, CUDA_ERROR_NO_DEVICE = 100 };
+    void *driver = dlopen(DRIVER, RTLD_LAZY);
+    int (*initialise)(unsigned flags) = driver != NULL ? dlsym(driver, "cuInit") : NULL;
+    int status = initialise != NULL ? initialise(0) : CUDA_ERROR_NO_DEVICE;
+    return (status != CUDA_ERROR_NO_DEVICE && status != CUDA_ERROR_STUB_LIBRARY) ||
+           kernel_lists_gpu();
 }
 
 /* The plug-in stays loaded, since the CUDA runtime cannot be unloaded safely. */

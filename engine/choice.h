@@ -8,5 +8,7 @@
 /* Writes which device that is, and why. Returns NULL where CUDA is demanded and not there. */
 const backend_ops *choose_backend(backend_choice choice, uint32_t device, char *reason,
                                   size_t capacity, doa_error *error);
+/* Whether the machine has an NVIDIA GPU, whether or not it works. */
+bool gpu_is_present(void);
 
 #endif

@@ -31,17 +31,33 @@ typedef struct {
     size_t bytes;
 } engine_room;
 
-/* Workers call each function one at a time, but `take` and `deliver` can run at once. */
+/* A batch goes in the `lane` of its first frame, from 0 to the number of arrays. Batches keep their
+ * order within a lane, and pass those of other lanes. All frames of one array must use one lane, so
+ * a port that leaves them all at 0 gets its answers in the order of its frames.
+ *
+ * Each function is called by one thread at a time, but different ones can run at once. */
 typedef struct {
     /* Waits for one frame, adds those that are there already while `room` lasts, and returns how
      * many. Returning 0 ends the run; `take` is then not called again. */
     size_t (*take)(void *context, doa_answer *batch, engine_room room);
-    /* Gets every batch that was taken, in order. Its results last until the call returns. */
+    /* Gets every batch that was taken, in its lane's order. Its results last until the call
+     * returns. */
     void (*deliver)(void *context, const doa_answer *batch, size_t count);
     /* Optional. The back end has failed for good: frames now get errors, so end the run. */
     void (*fault)(void *context, const doa_error *error);
+    /* Optional. Gets a result again, some time after its delivery, with its spectrum. */
+    void (*show)(void *context, size_t array_index, const doa_answer *answer, bool for_screen);
     void *context;
+    /* With several arrays, runs one worker more than `engine_workers`, for the port to keep free.
+     */
+    bool spare_worker;
 } engine_port;
+
+/* The computing that one frame of a lane has lately taken. Both are 0 before the first. */
+typedef struct {
+    int64_t likely_ns; /* rises at once, and falls by steps */
+    int64_t least_ns;  /* of the last two batches, since one may have been interrupted */
+} frame_cost;
 
 /* How an array's recent frames looked. */
 typedef struct {
@@ -63,16 +79,24 @@ bool engine_start(engine *self, const engine_port *port, doa_error *error);
 bool engine_join(engine *self, doa_error *error);
 void engine_destroy(engine *self);
 
-/* Any thread may call these five at any time. */
+/* Any thread may call these at any time. */
 const char *engine_backend_name(const engine *self);   /* "cpu" or "cuda" */
 const char *engine_backend_reason(const engine *self); /* which device, and why, for the log */
+bool engine_misses_gpu(const engine *self);            /* one is there, and "auto" cannot use it */
 void engine_health(engine *self, size_t array_index, array_health *health);
-/* Asks for spectra with an array's results: one at most every `interval_ns`, and fewer where they
- * would take over 2% of a worker's time. With 0, the array's last frame in every batch has one.
- * NO_SPECTRA, as at the start, costs nothing. */
-enum { NO_SPECTRA = -1 };
+/* Asks for an array's spectra. The port's `show` gets one at most every `interval_ns`, and fewer
+ * where they would take over 2% of a core. With SPECTRA_IN_RESULTS, the array's last result in
+ * every batch waits for one instead. NO_SPECTRA, as at the start, costs nothing. */
+enum { NO_SPECTRA = -1, SPECTRA_IN_RESULTS = 0 };
 void engine_want_spectra(engine *self, size_t array_index, int64_t interval_ns);
-/* How long the slowest worker has been computing its batch. Time in the port does not count. */
+/* Whether those for `show` need only the points that a screen has. */
+void engine_want_screen_size(engine *self, size_t array_index, bool for_screen);
+/* The array's index, or the number of arrays for a frame that belongs to none. */
+uint32_t engine_lane_of(const engine *self, bool has_header, uint32_t array_id);
+size_t engine_array_count(const engine *self);
+frame_cost engine_frame_cost(const engine *self, uint32_t lane);
+size_t engine_workers(const engine *self);
+/* How long the slowest worker has been in one run of the back end. */
 int64_t engine_busy_ns(const engine *self);
 
 engine_room engine_batch_room(const engine *self);

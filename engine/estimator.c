@@ -1,5 +1,6 @@
 #include "engine/estimator.h"
 
+#include "core/clock.h"
 #include "dsp/covariance/staging.h"
 #include "engine/results.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     array_state *array; /* NULL once it has an error */
     int next;           /* the array's next frame */
     bool leads;         /* it is the array's first */
+    bool sketched;      /* its array's sketch is of this frame */
     admission admitted;
     result_place place;
 } frame_entry;
@@ -32,6 +34,8 @@ struct estimator {
     double powers[MAX_ELEMENTS];
 
     result_store results;
+    int sketches;
+    _Atomic int64_t busy_since_ns;
 };
 
 estimator *estimator_create(const backend_ops *ops, const backend_settings *settings,
@@ -104,7 +108,7 @@ bool estimator_admit(estimator *self, doa_answer *answers, size_t count) {
         frame_entry *entry = &self->entries[i];
         entry->array = admit_one(self, &answers[i], &entry->admitted);
         entry->next = NO_FRAME;
-        entry->leads = false;
+        entry->leads = entry->sketched = false;
         if (entry->array != NULL) {
             int *last = &self->last_of_array[entry->array - self->arrays->arrays];
             entry->leads = *last == NO_FRAME;
@@ -195,6 +199,46 @@ static bool stage_batch(estimator *self, int first, int end, doa_error *error) {
     return true;
 }
 
+/* Of the workers that find a spectrum due, the first sketches it. A picture that there is no memory
+ * for costs no frame its answer. */
+static bool sketch_if_due(estimator *self, frame_entry *entry, doa_error *error) {
+    array_state *array = entry->array;
+    int64_t start_ns = monotonic_ns();
+    int64_t due_ns = array->next_spectrum_ns;
+    if (start_ns < due_ns ||
+        !atomic_compare_exchange_strong(&array->next_spectrum_ns, &due_ns, INT64_MAX)) {
+        return true;
+    }
+    array->sketch = array->sketch != NULL ? array->sketch : calloc(1, sizeof(sketch));
+    backend_view view;
+    bool inspected = self->ops->inspect(self->backend, &self->batch, &view, error);
+    entry->sketched =
+        inspected && array->sketch != NULL &&
+        sketch_copy_view(array->sketch, &array->plan->model, &view, batch_bins(&self->batch));
+    if (!entry->sketched) {
+        array->next_spectrum_ns = due_ns;
+        return inspected || error->code == ERROR_NO_MEMORY;
+    }
+    array->sketch->began_ns = start_ns;
+    array->sketch->copying_ns = monotonic_ns() - start_ns;
+    self->sketches++;
+    return true;
+}
+
+/* For the back end's last answer. */
+static bool add_spectrum(estimator *self, int last, doa_error *error) {
+    const array_state *array = self->entries[last].array;
+    int64_t interval_ns = array->spectrum_interval_ns;
+    if (interval_ns != SPECTRA_IN_RESULTS) {
+        return interval_ns == NO_SPECTRA || sketch_if_due(self, &self->entries[last], error);
+    }
+    backend_view view;
+    return self->ops->inspect(self->backend, &self->batch, &view, error) &&
+           (results_add_spectrum(&self->results, array->plan, &view, batch_bins(&self->batch),
+                                 &self->answers[last].result) ||
+            error_no_memory(error));
+}
+
 static bool run_batch(estimator *self, array_state *array, bool is_last, doa_error *error) {
     batch_findings findings;
     int answers = batch_answers(&self->batch);
@@ -204,10 +248,9 @@ static bool run_batch(estimator *self, array_state *array, bool is_last, doa_err
     if (!self->ops->run(self->backend, &self->batch, &findings, error)) {
         return false;
     }
-    doa_result *result = NULL;
     for (int i = 0; i < answers; i++) {
         batch_findings found = findings_of_frame(findings, &array->plan->model, i);
-        result = &self->answers[self->staged[i]].result;
+        doa_result *result = &self->answers[self->staged[i]].result;
         if (!results_keep(&self->results, found, result, &self->entries[self->staged[i]].place)) {
             return error_no_memory(error);
         }
@@ -215,13 +258,13 @@ static bool run_batch(estimator *self, array_state *array, bool is_last, doa_err
         self->health.peak_db += result->source_count > 0 ? found.sources->peak_db : 0;
     }
     health_add(array->health, &self->health);
-    return !is_last || results_add_spectrum(&self->results, array, self->ops, self->backend,
-                                            &self->batch, result, error);
+    return !is_last || add_spectrum(self, self->staged[answers - 1], error);
 }
 
 /* After a fault, the frames that are left get its message. */
 static void execute_array(estimator *self, int first, doa_error *fault) {
     for (int end; first != NO_FRAME; first = end) {
+        atomic_store_explicit(&self->busy_since_ns, monotonic_ns(), memory_order_relaxed);
         end = shape_batch(self, first);
         doa_error error = {.code = ERROR_NONE};
         if (fault->code == ERROR_NONE && stage_batch(self, first, end, &error) &&
@@ -239,6 +282,7 @@ static void execute_array(estimator *self, int first, doa_error *fault) {
 
 bool estimator_execute(estimator *self, doa_error *fault) {
     results_clear(&self->results);
+    self->sketches = 0;
     for (int i = 0; i < self->count; i++) {
         if (self->entries[i].leads) {
             execute_array(self, i, fault);
@@ -249,16 +293,33 @@ bool estimator_execute(estimator *self, doa_error *fault) {
             results_point(&self->results, self->entries[i].place, &self->answers[i].result);
         }
     }
+    atomic_store_explicit(&self->busy_since_ns, 0, memory_order_relaxed);
     return fault->code == ERROR_NONE;
 }
 
-void estimator_number(const estimator *self) {
+int64_t estimator_busy_since_ns(const estimator *self) {
+    return self->busy_since_ns;
+}
+
+size_t estimator_number(const estimator *self) {
+    size_t results = 0;
     for (int i = 0; i < self->count; i++) {
         if (self->answers[i].error.code == ERROR_NONE) {
             /* Only the worker whose turn it is writes, so no locked instruction is needed. */
             _Atomic uint64_t *answers = &self->entries[i].array->answers;
             self->answers[i].index = atomic_load_explicit(answers, memory_order_relaxed);
             atomic_store_explicit(answers, self->answers[i].index + 1, memory_order_relaxed);
+            results++;
+        }
+    }
+    return results;
+}
+
+void estimator_hand_over_sketches(const estimator *self, painter *to) {
+    for (int i = 0; self->sketches > 0 && i < self->count; i++) {
+        if (self->entries[i].sketched) {
+            sketch_copy_answer(self->entries[i].array->sketch, &self->answers[i]);
+            painter_submit(to, self->entries[i].array);
         }
     }
 }

@@ -1,12 +1,6 @@
 #include "engine/results.h"
 
-#include "core/clock.h"
 #include "dsp/cpu/spectrum.h"
-
-#include <stdatomic.h>
-
-/* A spectrum is followed by a pause of this many times what it took. */
-enum { SPECTRUM_REST = 50 };
 
 struct kept_spectrum {
     kept_spectrum *next;
@@ -37,8 +31,7 @@ static bool append(work_buffer *buffer, size_t *count, const void *items, size_t
 bool results_keep(result_store *self, batch_findings found, doa_result *result,
                   result_place *place) {
     uint32_t sources = found.summaries->source_count;
-    const doa_source *last = found.sources + sources - (sources > 0);
-    size_t aliases = sources > 0 ? last->first_alias + last->alias_count : 0;
+    size_t aliases = aliases_of(found.sources, sources);
     *result = (doa_result){.noise_db = found.summaries->noise_db, .source_count = sources};
     *place = (result_place){self->source_count, self->alias_count};
     return append(&self->sources, &self->source_count, found.sources, sources,
@@ -63,33 +56,15 @@ static kept_spectrum *take_spectrum(result_store *self) {
     return kept;
 }
 
-bool results_add_spectrum(result_store *self, array_state *array, const backend_ops *ops,
-                          backend *ran, const frame_batch *batch, doa_result *result,
-                          doa_error *error) {
-    int64_t interval_ns = array->spectrum_interval_ns;
-    if (interval_ns == NO_SPECTRA) {
-        return true;
-    }
-    int64_t start_ns = monotonic_ns();
-    int64_t due_ns = array->next_spectrum_ns;
-    /* Of the workers that find one due, the first makes it. */
-    if (interval_ns > 0 &&
-        (start_ns < due_ns ||
-         !atomic_compare_exchange_strong(&array->next_spectrum_ns, &due_ns, INT64_MAX))) {
-        return true;
-    }
-    backend_view view;
+bool results_add_spectrum(result_store *self, const array_plan *plan, const backend_view *view,
+                          int bins, doa_result *result) {
     kept_spectrum *kept = take_spectrum(self);
-    bool made = (kept != NULL || error_no_memory(error)) &&
-                ops->inspect(ran, batch, &view, error) &&
-                (spectrum_make(array->plan, &view, batch_bins(batch), (spectrum_request){0},
-                               &kept->memory, &kept->spectrum) ||
-                 error_no_memory(error));
-    result->spectrum = made ? &kept->spectrum : NULL;
-    int64_t rest_ns = SPECTRUM_REST * (monotonic_ns() - start_ns);
-    array->next_spectrum_ns = start_ns + (rest_ns > interval_ns ? rest_ns : interval_ns);
-    /* A picture that there is no memory for costs no frame its answer. */
-    return made || (interval_ns > 0 && error->code == ERROR_NO_MEMORY);
+    if (kept == NULL ||
+        !spectrum_make(plan, view, bins, (spectrum_request){0}, &kept->memory, &kept->spectrum)) {
+        return false;
+    }
+    result->spectrum = &kept->spectrum;
+    return true;
 }
 
 void results_release(result_store *self) {

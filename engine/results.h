@@ -25,10 +25,9 @@ bool results_keep(result_store *self, batch_findings found, doa_result *result,
                   result_place *place);
 /* Sets its pointers, once all results are in and the store no longer moves. */
 void results_point(const result_store *self, result_place place, doa_result *result);
-/* Gives the result of the back end's last answer its spectrum, if the array is due one. */
-bool results_add_spectrum(result_store *self, array_state *array, const backend_ops *ops,
-                          backend *ran, const frame_batch *batch, doa_result *result,
-                          doa_error *error);
+/* Gives a result its spectrum. Returns false when out of memory. */
+bool results_add_spectrum(result_store *self, const array_plan *plan, const backend_view *view,
+                          int bins, doa_result *result);
 void results_release(result_store *self);
 
 #endif

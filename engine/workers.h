@@ -8,34 +8,41 @@
 #include <pthread.h>
 
 typedef struct {
+    uint64_t next_ticket; /* guarded by `intake` */
+    uint64_t turn;        /* guarded by `order` */
+    _Atomic int64_t likely_ns, least_ns;
+    int64_t last_ns;
+} engine_lane;
+
+typedef struct {
     engine *engine;
     pthread_t thread;
     estimator *estimator;
     doa_answer *answers;
-    _Atomic int64_t busy_since_ns; /* 0 while it waits */
     pthread_cond_t turn_came;
+    engine_lane *awaited; /* NULL unless it waits for its turn */
     uint64_t ticket;
-    bool waits;
     doa_error fault;
 } worker;
 
 struct engine {
     const backend_ops *ops;
     char reason[512];
+    bool misses_gpu;
     array_table arrays;
-    size_t worker_count, running;
+    engine_lane *lanes;
+    size_t worker_count; /* without the spare one */
+    size_t hired, running;
     worker *workers;
     helpers *helpers;
+    painter *painter;
     engine_port port;
 
-    pthread_mutex_t intake; /* held around `take`; guards the next two */
-    uint64_t next_ticket;
+    pthread_mutex_t intake; /* held around `take`; guards `ended` */
     bool ended;
-    _Atomic int64_t lone_frame_ns; /* what the last batch of one frame took */
-
-    pthread_mutex_t order; /* guards `turn`, and the workers' tickets while they wait */
-    uint64_t turn;
-    doa_error fault; /* the first; touched only in a batch's turn */
+    pthread_mutex_t order;    /* guards what the workers await */
+    pthread_mutex_t delivery; /* held around `deliver`; guards `fault` */
+    doa_error fault;          /* the first */
 };
 
 #endif

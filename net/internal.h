@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+typedef struct connection connection;
+
 struct net {
     void *context;
     void *zap;
@@ -18,6 +20,9 @@ struct net {
     pthread_mutex_t lock; /* of the list, and of its sockets' monitors and peer keys */
     net_socket *sockets;
     uint64_t sockets_opened;
+
+    _Atomic uint64_t senders_cut_off, subscribers_cut_off, connections_lost;
+    atomic_bool turns_senders_away;
 };
 
 struct net_socket {
@@ -36,8 +41,10 @@ struct net_socket {
     void *prefixes; /* that an XPUB's peers subscribe to, as a tree for tsearch */
 
     void *monitor;
-    int64_t lost_at_ns;    /* 0 while connected or reconnecting */
-    int64_t sender_due_ns; /* until when a new sender is taken for the one that left */
+    int monitor_bell;
+    int64_t lost_at_ns;      /* 0 while connected or reconnecting */
+    bool handshake_failed;   /* and its connection has yet to end */
+    connection *connections; /* the newest first */
     atomic_bool abandoned;
 
     char endpoint[];
@@ -47,6 +54,19 @@ struct net_socket {
 bool net_watch(net_socket *socket);
 void net_unwatch(net_socket *socket);
 void net_tell(const net_socket *socket, const char *what);
+void net_warn(const net_socket *socket, const char *what);
+
+static inline bool net_is_input(const net_socket *socket) {
+    return socket->limits.max_part_bytes > 0;
+}
+
+/* For the watcher. Twins are opened once all events are read, since ZeroMQ may have closed a
+ * descriptor that an earlier event names. */
+void connections_add(net_socket *socket, int descriptor);
+void connections_remove(net_socket *socket, int descriptor, bool had_handshake);
+void connections_open_twins(net_socket *socket);
+void connections_end_stalled(net_socket *socket);
+void connections_clear(net_socket *socket);
 
 void net_forget_subscribers(net_socket *self);
 

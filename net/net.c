@@ -9,64 +9,100 @@
 #include <string.h>
 
 enum { WATCH_PERIOD_MS = 100, CORES_PER_IO_THREAD = 4, MAX_IO_THREADS = 5 };
-enum { QUICK_RETURN_MS = 1000 };
+/* The sockets of two configs. Any more are still looked at in every period. */
+enum { MAX_BELLS = 4 * MAX_SOCKETS };
 
-static const int WATCHED_EVENTS = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED |
-                                  ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
-                                  ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+static const int FAILED_HANDSHAKES = ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
+                                     ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
+                                     ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL;
+static const int NEW_CONNECTIONS = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED;
+static const int WATCHED_EVENTS =
+    FAILED_HANDSHAKES | NEW_CONNECTIONS | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED;
 
-void net_tell(const net_socket *socket, const char *what) {
-    if (socket->owner->notice)
-        socket->owner->notice(socket->endpoint, what);
-}
+typedef struct __attribute__((packed)) {
+    uint16_t kind;
+    int32_t descriptor;
+} monitor_event;
 
-/* ZeroMQ reports a sender that it cut off just like one that left. Only the former is back soon. */
-static void note_sender(net_socket *socket, uint16_t event) {
-    if (event == ZMQ_EVENT_DISCONNECTED) {
-        socket->sender_due_ns = monotonic_ns() + QUICK_RETURN_MS * 1000000L;
-        net_tell(socket, "a sender left");
-    } else if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED && monotonic_ns() < socket->sender_due_ns) {
-        socket->sender_due_ns = 0;
-        net_tell(socket, "a sender is back at once; if it misses answers, it may have sent a part "
-                         "above max_message_bytes");
+static void notify(const net_socket *socket, const char *what, bool is_loss) {
+    if (socket->owner->notice) {
+        socket->owner->notice(socket->endpoint, what, is_loss);
     }
 }
 
-static void note_event(net_socket *socket, uint16_t event) {
-    if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL)
-        net_tell(socket, "a handshake failed: both sides must agree on CURVE and its keys");
-    else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH && !socket->bind)
-        net_tell(socket, "the peer does not accept this side's public key");
-    else if (socket->limits.max_part_bytes > 0)
-        note_sender(socket, event);
+void net_tell(const net_socket *socket, const char *what) {
+    notify(socket, what, false);
+}
 
-    if (!socket->bind)
-        socket->lost_at_ns = event == ZMQ_EVENT_DISCONNECTED ? monotonic_ns() : 0;
+void net_warn(const net_socket *socket, const char *what) {
+    notify(socket, what, true);
+}
+
+net_counts net_count(const net *self) {
+    return (net_counts){self->senders_cut_off, self->subscribers_cut_off, self->connections_lost};
+}
+
+void net_turn_senders_away(net *self, bool on) {
+    self->turns_senders_away = on;
+}
+
+static void note_event(net_socket *socket, monitor_event event) {
+    if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) {
+        net_tell(socket, "a handshake failed: both sides must agree on CURVE and its keys");
+    } else if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH && !socket->bind) {
+        net_tell(socket, "the peer does not accept this side's public key");
+    } else if (event.kind & NEW_CONNECTIONS) {
+        connections_add(socket, event.descriptor);
+    } else if (event.kind == ZMQ_EVENT_DISCONNECTED) {
+        socket->owner->connections_lost += !socket->handshake_failed;
+        connections_remove(socket, event.descriptor, !socket->handshake_failed);
+    }
+    /* A failed handshake is reported just before its connection ends. */
+    if (event.kind & (FAILED_HANDSHAKES | ZMQ_EVENT_DISCONNECTED)) {
+        socket->handshake_failed = event.kind != ZMQ_EVENT_DISCONNECTED;
+    }
+    if (!socket->bind) {
+        socket->lost_at_ns = event.kind == ZMQ_EVENT_DISCONNECTED ? monotonic_ns() : 0;
+    }
 }
 
 /* ZeroMQ announces a retry right after a disconnect, unless it has given the connection up. */
 static void read_events(net_socket *socket) {
-    uint16_t event;
+    monitor_event event;
     while (zmq_recv(socket->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
         zmq_recv(socket->monitor, NULL, 0, ZMQ_DONTWAIT); /* the address */
         note_event(socket, event);
     }
+    connections_open_twins(socket);
     if (socket->lost_at_ns && monotonic_ns() - socket->lost_at_ns > WATCH_PERIOD_MS * 1000000L) {
         socket->lost_at_ns = 0;
         socket->abandoned = true;
     }
 }
 
+/* Events come first, so that a connection is known before its handshake goes on. The monitors are
+ * polled by descriptor, since another thread may close one meanwhile. */
 static void *watch(void *argument) {
     net *self = argument;
-    zmq_pollitem_t request = {.socket = self->zap, .events = ZMQ_POLLIN};
-    int ready;
-    while ((ready = zmq_poll(&request, 1, WATCH_PERIOD_MS)) >= 0 || errno == EINTR) {
+    zmq_pollitem_t items[1 + MAX_BELLS] = {{.socket = self->zap, .events = ZMQ_POLLIN}};
+    int64_t checked_ns = 0;
+    for (int count = 1; zmq_poll(items, count, WATCH_PERIOD_MS) >= 0 || errno == EINTR;) {
+        bool checks = monotonic_ns() - checked_ns >= WATCH_PERIOD_MS * 1000000L;
+        checked_ns = checks ? monotonic_ns() : checked_ns;
+        count = 1;
         pthread_mutex_lock(&self->lock);
-        if (ready > 0)
-            zap_answer(self);
-        for (net_socket *socket = self->sockets; socket; socket = socket->next)
+        for (net_socket *socket = self->sockets; socket; socket = socket->next) {
             read_events(socket);
+            if (checks) {
+                connections_end_stalled(socket);
+            }
+            if (count <= MAX_BELLS) {
+                items[count++] = (zmq_pollitem_t){.fd = socket->monitor_bell, .events = ZMQ_POLLIN};
+            }
+        }
+        if (items->revents) {
+            zap_answer(self);
+        }
         pthread_mutex_unlock(&self->lock);
     }
     zmq_close(self->zap);
@@ -80,7 +116,9 @@ bool net_watch(net_socket *socket) {
     socket->monitor = zmq_socket(self->context, ZMQ_PAIR);
     /* A full monitor would block ZeroMQ's own thread. */
     int no_limit = 0;
+    size_t size = sizeof socket->monitor_bell;
     bool watched = socket->monitor &&
+                   zmq_getsockopt(socket->monitor, ZMQ_FD, &socket->monitor_bell, &size) == 0 &&
                    zmq_setsockopt(socket->monitor, ZMQ_RCVHWM, &no_limit, sizeof no_limit) == 0 &&
                    zmq_socket_monitor(socket->handle, socket->name, WATCHED_EVENTS) == 0 &&
                    zmq_connect(socket->monitor, socket->name) == 0;
@@ -100,6 +138,7 @@ void net_unwatch(net_socket *socket) {
         link = &(*link)->next;
     if (*link)
         *link = socket->next;
+    connections_clear(socket);
     if (socket->monitor) {
         zmq_socket_monitor(socket->handle, NULL, 0);
         zmq_close(socket->monitor);

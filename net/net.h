@@ -11,11 +11,12 @@ typedef struct net net;
 typedef struct net_socket net_socket;
 
 /* Hears of refused and lost peers, on any thread. */
-typedef void net_notice(const char *endpoint, const char *what);
+typedef void net_notice(const char *endpoint, const char *what, bool is_loss);
 
 typedef struct {
     int queue_messages;     /* ZeroMQ's high-water mark, for each peer */
     int64_t max_part_bytes; /* of what it receives; 0 for no limit */
+    int stall_ms; /* a peer that takes no byte for this long is disconnected; 0 for never */
 } net_limits;
 
 /* What a client needs for a socket that has `curve`. */
@@ -32,6 +33,19 @@ void net_keep_freed_memory(void);
 net *net_create(net_notice *notice, doa_error *error);
 /* Close the sockets first. Waits while they linger. */
 void net_destroy(net *self);
+
+typedef struct {
+    uint64_t senders_cut_off;     /* with frames unread, at sockets that have `max_part_bytes` */
+    uint64_t subscribers_cut_off; /* after `stall_ms` */
+    uint64_t connections_lost;    /* of any kind, after their handshake */
+} net_counts;
+
+/* Any thread may call these three. */
+net_counts net_count(const net *self);
+/* While this is on, sockets that have `max_part_bytes` let no new sender in. */
+void net_turn_senders_away(net *self, bool on);
+/* No peer should get a descriptor from this number on. */
+int net_descriptor_ceiling(void);
 
 /* Opens the daemon's side. A SUB subscribes to all. A bind takes over no live socket and deletes
  * no file. The socket keeps no pointer into `settings`. */

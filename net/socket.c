@@ -13,8 +13,6 @@ static const int ZMQ_TYPES[] = {
 
 /* A peer whose host has vanished is given up after half a minute of silence. */
 enum { KEEPALIVE_IDLE_S = 15, KEEPALIVE_INTERVAL_S = 5, KEEPALIVE_PROBES = 3 };
-/* A subscriber that takes no byte for this long is cut off, which frees its queue. */
-enum { STALLED_SUBSCRIBER_MS = 300000 };
 /* Left to itself, the kernel would queue megabytes of stale spectra behind ZeroMQ's few. */
 enum { SPECTRUM_BUFFER_BYTES = 128 << 10 };
 
@@ -57,7 +55,8 @@ static bool set_queue(net_socket *self) {
 static bool set_transport(net_socket *self) {
     return set_number(self, ZMQ_SNDBUF, self->type == ZMQ_XPUB ? SPECTRUM_BUFFER_BYTES : -1) &&
            set_number(self, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
-           set_number(self, ZMQ_TCP_MAXRT, publishes(self) ? STALLED_SUBSCRIBER_MS : 0) &&
+           /* Or it would queue for an absent subscriber, and replay all that later. */
+           set_number(self, ZMQ_IMMEDIATE, publishes(self)) &&
            set_number(self, ZMQ_TCP_KEEPALIVE, true) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S) &&
            set_number(self, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_S) &&
@@ -65,8 +64,10 @@ static bool set_transport(net_socket *self) {
 }
 
 static bool set_curve(net_socket *self, const key_pair *keys) {
-    if (self->public_key.text[0] == '\0')
-        return true;
+    /* A domain makes each of an input's handshakes wait for the watcher. */
+    if (self->public_key.text[0] == '\0') {
+        return !net_is_input(self) || set_text(self, ZMQ_ZAP_DOMAIN, self->name);
+    }
     if (!set_text(self, ZMQ_CURVE_SECRETKEY, keys->secret_key.text))
         return false;
     if (self->bind)

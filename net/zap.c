@@ -26,6 +26,9 @@ static bool read_request(void *zap, request_part parts[REQUEST_PARTS]) {
 }
 
 static bool admits(const net_socket *socket, const request_part parts[REQUEST_PARTS]) {
+    if (socket->public_key.text[0] == '\0') {
+        return true;
+    }
     if (strcmp(parts[MECHANISM].text, "CURVE") != 0 || parts[CLIENT_KEY].bytes != KEY_BYTES)
         return false;
     curve_key key;

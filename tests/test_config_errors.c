@@ -74,8 +74,14 @@ static const struct {
      "'inputs': [{'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 63,"
      " 'sample_rate_hz': 1e9}}]}",
      "inputs[0].raw.snapshots: must be at least the fft_size"},
-    {INPUT("'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 8, 'sample_rate_hz': 8}"),
-     "inputs[0].raw.sample_rate_hz: is only"},
+    {"{'arrays': [{'speed_mps': 1500, 'wideband': {'band_hz': [100, 20000], 'fft_size': 4096},"
+     " 'geometry': {'type': 'ula', 'elements': 512, 'spacing_m': 0.03}}], 'inputs': [{'bind':"
+     " 'ipc://a', 'raw': {'array': 'array0', 'sample_type': 'i16', 'snapshots': 16384,"
+     " 'sample_rate_hz': 48000}}]}",
+     "inputs[0].raw: every frame would be refused"},
+    {INPUT("'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 8, 'split_snapshots': "
+           "true}, 'socket': 'sub'"),
+     "inputs[0].raw.split_snapshots: needs"},
     {INPUT("'bind': 'ipc://a', 'raw': {'array': 'array0', 'snapshots': 8, 'sample_type': 'i16'}"),
      "inputs[0].raw.sample_type: is real"},
     {TWO_ARRAYS("'id': 1,", ""), "arrays[1].id: is required"},

@@ -4,6 +4,7 @@
 #include "tests/support/config_text.h"
 #include "tests/support/trial.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 
 enum { FRAMES = 1500, SCENES = 16, SIZE = 4, SNAPSHOTS = 24, BAD_EVERY = 11, DEAD_ELEMENT = 2 };
@@ -93,7 +94,8 @@ static engine *run_until(const doa_config *config, engine *previous, stream *fra
         engine_destroy(previous);
     }
     frames->end = end;
-    assert_true(engine_start(self, &(engine_port){take, deliver, NULL, frames}, &error));
+    engine_port port = {.take = take, .deliver = deliver, .context = frames};
+    assert_true(engine_start(self, &port, &error));
     assert_true(engine_join(self, &error));
     assert_int_equal(frames->delivered, end);
     return self;
@@ -152,6 +154,66 @@ static void health_shows_the_powers_and_the_dead_channel(void **state) {
     config_destroy(config);
 }
 
+typedef struct {
+    stream frames;
+    sem_t painted, all_delivered;
+    int spectra_in_results;
+    uint32_t points;
+} viewing;
+
+static size_t take_and_end_after_a_spectrum(void *context, doa_answer *batch, engine_room room) {
+    viewing *self = context;
+    size_t count = take(&self->frames, batch, room);
+    if (count == 0) {
+        sem_post(&self->all_delivered);
+        sem_wait(&self->painted);
+    }
+    return count;
+}
+
+static void count_spectra(void *context, const doa_answer *batch, size_t count) {
+    viewing *self = context;
+    for (size_t i = 0; i < count; i++) {
+        self->spectra_in_results +=
+            batch[i].error.code == ERROR_NONE && batch[i].result.spectrum != NULL;
+    }
+}
+
+static void show_at_the_end(void *context, size_t array_index, const doa_answer *answer,
+                            bool for_screen) {
+    (void)array_index, (void)for_screen;
+    viewing *self = context;
+    if (self->points == 0) {
+        sem_wait(&self->all_delivered);
+        self->points = answer->result.spectrum->azimuth.count;
+        sem_post(&self->painted);
+    }
+}
+
+/* The first spectrum is held up until the one worker has answered every frame. */
+static void no_answer_waits_for_a_spectrum(void **state) {
+    (void)state;
+    doa_config *config = two_arrays(1);
+    stream *frames = stream_create();
+    static viewing viewer;
+    viewer = (viewing){.frames = *frames};
+    viewer.frames.end = FRAMES;
+    sem_init(&viewer.painted, 0, 0);
+    sem_init(&viewer.all_delivered, 0, 0);
+    doa_error error;
+    engine *viewed = engine_from_config(config, &error);
+    engine_want_spectra(viewed, 1, 1);
+    engine_port port = {.take = take_and_end_after_a_spectrum,
+                        .deliver = count_spectra,
+                        .show = show_at_the_end,
+                        .context = &viewer};
+    assert_true(engine_start(viewed, &port, &error) && engine_join(viewed, &error));
+    assert_true(viewer.points > 180 && viewer.spectra_in_results == 0);
+    engine_destroy(viewed);
+    stream_destroy(frames);
+    config_destroy(config);
+}
+
 /* Only a GPU engine has helpers, so this gives them to the unpacking directly. */
 static void helpers_unpack_a_large_frame_as_one_thread_does(void **state) {
     (void)state;
@@ -190,6 +252,7 @@ static void helpers_unpack_a_large_frame_as_one_thread_does(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_a_reload_change_no_answer),
+        cmocka_unit_test(no_answer_waits_for_a_spectrum),
         cmocka_unit_test(helpers_unpack_a_large_frame_as_one_thread_does),
         cmocka_unit_test(health_shows_the_powers_and_the_dead_channel),
     };

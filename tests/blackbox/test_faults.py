@@ -1,7 +1,11 @@
 """A back end that fails or hangs gets the daemon restarted."""
 
+import shutil
+import subprocess
+from pathlib import Path
+
 import pytest
-from rig import PATIENCE_S, UNRELIABLE, eventually
+from rig import BUILD, PATIENCE_S, UNRELIABLE, eventually
 from scenes import FAILING_FRAME, HANGING_FRAME, finds, frame, ula, ula_samples
 
 
@@ -19,6 +23,21 @@ def test_the_default_takes_the_plug_in_where_there_is_a_driver(start, tmp_path):
     daemon = start(ula(), backend="auto", command=[UNRELIABLE / "doad"], environment=driver)
     assert "fell off the bus" in daemon.ask(FAILING_FRAME)["error"]
     assert daemon.process.wait(PATIENCE_S) == 1
+
+
+@pytest.mark.parametrize("status, unused", [(999, True), (100, False)])
+def test_a_gpu_that_is_present_and_fails_is_a_warning(start, tmp_path, status, unused):
+    """The driver's 100 means that there is no GPU. The copy of doad finds no plug-in."""
+    if not unused and Path("/proc/driver/nvidia/gpus").exists():
+        pytest.skip("this machine has a GPU")
+    build_driver = ["cc", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"]
+    source = f"int cuInit(unsigned flags) {{ return {status}; }}"
+    subprocess.run(build_driver, input=source, text=True, check=True)
+    command, driver = [shutil.copy(BUILD / "doad", tmp_path)], {"LD_LIBRARY_PATH": str(tmp_path)}
+    daemon = start(ula(), backend="auto", command=command, environment=driver)
+    assert ("did not load" in daemon.status().get("gpu_problem", "")) == unused
+    assert f"doad_gpu_unused {unused:d}\n" in daemon.get("/metrics")[1]
+    assert ("this machine has a GPU" in daemon.log()) == unused
 
 
 def test_a_lost_gpu_answers_its_frames_and_exits_1(daemon):

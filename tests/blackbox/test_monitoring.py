@@ -1,10 +1,12 @@
 """Status, metrics, health, and what systemd hears."""
 
+import contextlib
+import http.client
 import os
 import socket
 import subprocess
 
-from rig import BACKEND, BUILD, PATIENCE_S, write_config
+from rig import BACKEND, BUILD, PATIENCE_S, free_address, write_config
 from scenes import bundle, frame, ula, ula_samples
 
 SAMPLES = ula_samples(20, snr_db=20, snapshots=1000)
@@ -49,6 +51,32 @@ def test_http_is_read_only_and_outlasts_bad_clients(start):
     assert daemon.get("/status", "POST")[0] == 405
     assert daemon.get("/status", "HEAD") == (200, "")
     assert daemon.get("/elsewhere")[0] == 404 and daemon.get("/")[0] == 200
+
+
+def test_idle_clients_do_not_shut_a_health_check_out(start):
+    daemon = start(ula())
+    host, port = daemon.settings["http"]["listen"].split(":")
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection((host, port))) for _ in range(400)]
+        assert daemon.get("/healthz") == (200, "ok\n")
+        # Only the oldest made way. A wait for their time-out would have taken this one too.
+        idle[-100].sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        assert b" 200 " in idle[-100].recv(100) and idle[0].recv(1) == b""
+
+
+def test_one_connection_serves_many_requests_but_only_for_known_hosts(start):
+    listen = free_address()
+    start(ula(), http={"listen": listen, "hosts": ["doad.example"]})
+    known = ["localhost", "LOCALHOST:80", "10.1.2.3:5580", "[::1]:80", "Doad.Example:443"]
+    unknown = ["example", "localhost.example", "127.0.0.1.example", "[example]", "", "a" * 300]
+    with contextlib.closing(http.client.HTTPConnection(listen, timeout=PATIENCE_S)) as client:
+        client.connect()
+        first = client.sock
+        for host in known + unknown:
+            client.request("GET", "/status", headers={"Host": host})
+            response = client.getresponse()
+            assert (b"frames" in response.read()) == (host in known), host
+            assert response.status == (200 if host in known else 421) and client.sock is first
 
 
 def test_the_watchdog_is_fed_while_a_reader_holds_the_daemon_back(start):

@@ -107,6 +107,7 @@ def test_a_stop_ends_although_frames_keep_coming(start, peers):
     while daemon.process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(zmq.Again):
             sender.send(frame(SAMPLES))
+        time.sleep(0.01)
     assert daemon.process.poll() == 0
 
 

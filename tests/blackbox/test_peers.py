@@ -1,7 +1,6 @@
 """Peers come and go in any order, and no bind harms what is there already."""
 
 import socket
-import time
 
 import pytest
 import zmq
@@ -35,6 +34,7 @@ def test_a_sender_that_leaves_is_not_blamed(start):
     daemon.ask(GOOD)
     daemon.sender.close()
     eventually(lambda: daemon.log().endswith(": a sender left\n"))
+    assert daemon.status()["senders_cut_off"] == 0
     assert daemon.stop() == 0 and "max_message_bytes" not in daemon.log()
 
 
@@ -49,12 +49,8 @@ def test_an_oversized_part_costs_only_its_connection(start, peers, ours, theirs)
     assert finds(daemon.answers(1)[0], 20)
     eventually(lambda: cut_off.poll(0))
 
-    def is_named():
-        sender.send(bytes(100_001))
-        time.sleep(0.5)
-        return "max_message_bytes" in daemon.log()
-
-    eventually(is_named)
+    daemon.await_status(senders_cut_off=1)
+    eventually(lambda: "max_message_bytes" in daemon.log())
 
     def gets_through():
         sender.send(GOOD)

@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import time
 
 import numpy as np
 import pytest
@@ -20,9 +21,9 @@ def stream(*azimuths_deg):
 
 @pytest.fixture
 def connect(start, peers):
-    def start_with_sink(socket="pull"):
+    def start_with_sink(socket="pull", **keys):
         endpoint = free_endpoint()
-        raw = {"array": "sdr", "sample_type": "cf32", "snapshots": 100}
+        raw = {"array": "sdr", "sample_type": "cf32", "snapshots": 100, **keys}
         inputs = [{"connect": endpoint, "socket": socket, "raw": raw}]
         daemon = start(ula(5, name="sdr", id=3), inputs=inputs)
         sink = peers.open(zmq.PUSH if socket == "pull" else zmq.XPUB, bind=endpoint)
@@ -34,7 +35,7 @@ def connect(start, peers):
 
 
 def test_a_pulled_stream_may_be_cut_anywhere_and_reloaded_anywhere(connect):
-    daemon, sink = connect()
+    daemon, sink = connect(split_snapshots=True)
     azimuths = list(range(-50, 50, 5))
     data, sent, answers = stream(*azimuths), 0, []
     for turn, size in enumerate(itertools.cycle([1, 0, 37, 3 * FRAME_BYTES + 5, 2000])):
@@ -50,7 +51,7 @@ def test_a_pulled_stream_may_be_cut_anywhere_and_reloaded_anywhere(connect):
 
 
 def test_a_sender_that_restarts_mid_snapshot_does_not_shift_the_channels(connect, peers):
-    daemon, sink = connect()
+    daemon, sink = connect(split_snapshots=True)
     sink.send(stream(10, 20)[: FRAME_BYTES + 16])
     assert finds(daemon.answers(1)[0], 10)
     endpoint = sink.last_endpoint
@@ -60,14 +61,45 @@ def test_a_sender_that_restarts_mid_snapshot_does_not_shift_the_channels(connect
     assert lost["code"] == "truncated" and finds(fresh, -40)
 
 
-def test_a_subscribed_stream_skips_keys_and_refuses_broken_snapshots(connect):
+def test_a_subscribed_stream_skips_keys(connect):
     daemon, sink = connect("sub")
     data = stream(25)
-    sink.send_multipart([b"k" * SNAPSHOT_BYTES, data[: 30 * SNAPSHOT_BYTES]])
-    sink.send(bytes(SNAPSHOT_BYTES + 8))
+    sink.send_multipart([b"key", data[: 30 * SNAPSHOT_BYTES]])
     sink.send(data[30 * SNAPSHOT_BYTES :])
-    refusal, answer = daemon.answers(2)
-    assert "whole snapshots" in refusal["error"] and finds(answer, 25)
+    assert finds(daemon.answers(1)[0], 25)
+
+
+@pytest.mark.parametrize("socket", ["pull", "sub"])
+def test_a_broken_snapshot_ends_the_bearings_of_its_connection_alone(connect, peers, socket):
+    daemon, sink = connect(socket)
+    data = stream(25, 25, 25)
+    for message in data[:FRAME_BYTES], data[8:48], data[48:56], data[56 : 56 + FRAME_BYTES]:
+        sink.send(message)
+    good, *refusals = daemon.answers(3)
+    daemon.reload()
+    sink.send(data)
+    refusals += daemon.answers(1)
+    assert finds(good, 25) and all("whole snapshots" in r["error"] for r in refusals)
+    endpoint, kind = sink.last_endpoint, sink.type
+    sink.close()
+    sink = peers.open(kind, bind=endpoint)
+    if socket == "sub":
+        sink.recv()
+    sink.send(stream(-40))
+    assert finds(daemon.answers(1)[0], -40)
+
+
+def test_frames_that_waited_for_a_reader_bear_the_time_of_their_first_sample(connect):
+    """Each frame lasts 0.1 s, and none is sent before its last sample is due."""
+    daemon, sink = connect(sample_rate_hz=1000)
+    began_ns = time.time_ns()
+    time.sleep(2)
+    sink.send(stream(25) * 20)
+    daemon.await_status(healthy=False)
+    read_ns = time.time_ns()
+    times_ns = [answer["time_ns"] for answer in daemon.answers(20)]
+    assert began_ns <= times_ns[0] <= read_ns - 2e9
+    assert np.median(np.diff(times_ns)) == pytest.approx(1e8, rel=1e-3)
 
 
 @pytest.mark.parametrize("socket", ["pull", "sub"])

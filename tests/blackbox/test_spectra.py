@@ -109,6 +109,13 @@ def test_a_view_is_thinned_and_keeps_the_peaks(serve, peers):
     assert peak_deg == pytest.approx(-90 + 0.01 * full_db.argmax(), abs=axis["step_deg"])
 
 
+def test_a_view_alone_is_computed_on_the_points_that_it_shows(start):
+    spectrum = await_view(start(ula(scan={"step_deg": 0.01})))["spectrum"]
+    assert spectrum["azimuth"] == {"from_deg": -90, "step_deg": 0.09, "count": 2001}
+    expected_db = ula_spectrum_db(SAMPLES, 2, np.linspace(-90, 90, 2001))
+    assert np.abs(spectrum["values_db"] - expected_db)[expected_db < 30].max() <= 0.1
+
+
 def test_a_viewer_is_not_sent_the_spectrum_that_it_has(start):
     daemon = start(ula())
     index = await_view(daemon)["spectrum"]["index"]
