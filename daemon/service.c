@@ -12,6 +12,7 @@
 #include "daemon/sockets.h"
 #include "daemon/units.h"
 
+#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
 typedef struct {
@@ -194,6 +195,7 @@ static bool begin_next_run(service *self, doa_error *error) {
         return false;
     /* Only now, since taking an engine down is slow and frames are waiting. */
     setup_clear(&self->next);
+    malloc_trim(0); /* the old workers' memory lies in heaps that the new ones may never use */
     notify_ready(self);
     return true;
 }

@@ -81,7 +81,7 @@ def test_each_array_keeps_its_order_across_reloads_that_change_the_arrays(start,
 
 
 def test_dear_frames_go_in_short_batches(start):
-    """A beam this narrow takes a great many directions. With no reader, one batch stays in flight."""
+    """A beam this narrow takes many directions. With no reader, one batch stays in flight."""
     geometry = {"type": "ura", "columns": 4, "rows": 2, "spacing_m": 50}
     daemon = start({**ula(sources=1), "geometry": geometry}, threads=1, backend="cpu")
     daemon.ask(frame(SAMPLES))
