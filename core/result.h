@@ -6,6 +6,8 @@
 
 enum { MAX_SOURCES = 32, MAX_ALIASES = 256 /* of all a frame's sources together */ };
 
+enum { NO_BAND = -1 };
+
 typedef struct {
     double azimuth_deg; /* -180 to 180 */
     double elevation_deg;
@@ -19,6 +21,10 @@ typedef struct {
     float peak_db;
     uint32_t first_alias; /* in the result's `aliases` */
     uint32_t alias_count;
+    /* Where a wideband source's power lies. NaN for a narrowband one. */
+    double frequency_hz;
+    float bandwidth_hz;
+    int32_t band; /* its place in the config's list of bands, or NO_BAND without a list */
 } doa_source;
 
 typedef struct {

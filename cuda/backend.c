@@ -152,23 +152,34 @@ static bool make_matrices(backend *self, const frame_batch *batch, doa_error *er
     return transfer_copy(&self->layout, batch->running, work->batch.running, running_bytes, error);
 }
 
+static bool solves_whole(const device_batch *work) {
+    return !batch_is_wideband(&work->batch);
+}
+
+static bool solves_music(const device_batch *work) {
+    return batch_is_wideband(&work->batch) || model_combines(&work->model);
+}
+
 /* Has the library solve the listed frames, then finds every frame's sources and waits for them. */
 static bool finish(backend *self, doa_error *error) {
     batch_layout *layout = &self->layout;
     device_batch work = transfer_expect(layout);
-    if (!cuda_library_solve(&self->library, &work, layout->listed, self->layout.listed_count,
-                            error)) {
+    device_batch music = music_view(&work);
+    if ((solves_whole(&work) &&
+         !cuda_library_solve(&self->library, &work, layout->listed, layout->listed_count, error)) ||
+        (solves_music(&work) && !cuda_library_solve(&self->library, &music, layout->listed,
+                                                    layout->listed_count, error))) {
         return false;
     }
     if (batch_is_wideband(&work.batch)) {
-        launch_settle(&work, layout->listed, self->layout.listed_count);
-        launch_scan(&work);
-        launch_band_sources(&work, self->shared_bytes);
+        launch_settle(&music, layout->listed, layout->listed_count);
+        launch_scan(&music);
+        launch_band_sources(&music, self->shared_bytes);
     } else {
-        if (!sources_can_scan(&work)) {
-            launch_scan(&work);
+        if (!fit_can_scan(&work)) {
+            launch_scan(&music);
         }
-        launch_sources(&work);
+        launch_fit(&work);
     }
     return transfer_findings(layout, error);
 }
@@ -190,13 +201,26 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
         return false;
     }
     bool by_library = self->settings.library_solver;
-    launch_subspace(&self->layout.work, !by_library);
-    self->layout.listed_count = 0;
-    if (!by_library && !finish(self, error)) {
-        return false;
+    const device_batch *work = &self->layout.work;
+    device_batch music = music_view(work);
+    if (solves_whole(work)) {
+        launch_subspace(work, !by_library);
     }
-    list_for_library(self, batch->frame_count, by_library);
-    return self->layout.listed_count == 0 || finish(self, error);
+    if (solves_music(work)) {
+        launch_subspace(&music, !by_library);
+    }
+    list_for_library(self, by_library ? batch->frame_count : 0, true);
+    /* The library's result can show noise that has to be whitened, and is then needed once more. */
+    do {
+        int listed = self->layout.listed_count;
+        self->layout.last_by_library =
+            listed > 0 && self->layout.listed[listed - 1] == batch->frame_count - 1;
+        if (!finish(self, error)) {
+            return false;
+        }
+        list_for_library(self, batch->frame_count, false);
+    } while (self->layout.listed_count > 0);
+    return true;
 }
 
 static bool inspect(backend *self, const frame_batch *batch, backend_view *view, doa_error *error) {

@@ -1,6 +1,7 @@
 /* Hands weighted matrices to cuSOLVER, and takes its eigenpairs back. */
 #include "cuda/stages.h"
-#include "dsp/subspace/count.h"
+#include "dsp/subspace/adopt.h"
+#include "dsp/subspace/rank.h"
 
 enum { HANDOVER_THREADS = 128 };
 
@@ -11,10 +12,10 @@ static __global__ void library_input_kernel(const __grid_constant__ device_batch
     size_t place = index / (size * size);
     int entry = index % (size * size);
     if (place < (size_t)listed.count) {
-        int frame = listed.frames[place];
+        const subspace *signal = subspace_at(work.subspaces, &work.model, listed.frames[place]);
+        subspace_input in = input_of_frame(&work, listed.frames[place]);
         listed.matrices[index] =
-            subspace_entry(subspace_at(work.subspaces, &work.model, frame),
-                           input_of_frame(&work, frame).matrix, size, entry / size, entry % size);
+            subspace_entry(signal, subspace_matrix(signal, &in), size, entry / size, entry % size);
     }
 }
 
@@ -25,9 +26,13 @@ static __global__ void library_output_kernel(const __grid_constant__ device_batc
     size_t place = blockIdx.x;
     subspace *signal = subspace_at(work.subspaces, model, listed.frames[place]);
     subspace_input in = input_of_frame(&work, listed.frames[place]);
+    /* A frame is listed if either of its subspaces is unsolved. */
+    if (signal->solved) {
+        return;
+    }
     subspace_adopt(signal, model, listed.failures[place] == 0, listed.values + place * model->size,
                    listed.matrices + place * model->size * model->size);
-    subspace_count(signal, model, &in, scratch);
+    subspace_finish(signal, model, &in, scratch);
 }
 
 void launch_library_input(const device_batch *work, const library_batch *listed) {
@@ -37,6 +42,6 @@ void launch_library_input(const device_batch *work, const library_batch *listed)
 }
 
 void launch_library_output(const device_batch *work, const library_batch *listed) {
-    size_t shared_bytes = sizeof(float) * whiteness_scratch_floats(&work->model);
+    size_t shared_bytes = sizeof(float) * finish_scratch_floats(&work->model);
     library_output_kernel<<<listed->count, LANES, shared_bytes, work->stream>>>(*work, *listed);
 }

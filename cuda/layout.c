@@ -77,16 +77,25 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
             cuda_carve(memory, &used, average_bytes(model->elements, batch_bins(batch)));
         work->covariances = cuda_carve(memory, &used, matrix_bytes * frames);
     }
-    work->matrices = model_combines(model) ? cuda_carve(memory, &used, matrix_bytes * frames)
-                                           : work->covariances;
-    work->subspaces = cuda_carve(memory, &used, subspace_bytes(model) * frames);
+    work->matrices = work->combined = work->covariances;
+    work->subspaces = work->music_subspaces =
+        cuda_carve(memory, &used, subspace_bytes(model) * frames);
+    if (model_combines(model)) {
+        work->combined = cuda_carve(memory, &used, matrix_bytes * frames);
+        work->music_subspaces = cuda_carve(memory, &used, subspace_bytes(model) * frames);
+    }
+    if (!batch_is_wideband(batch)) {
+        work->batch.most_cells = round_up(batch->most_cells, ROW_MULTIPLE);
+        work->whitened = cuda_carve(memory, &used, whitened_bytes(model) * frames);
+        work->fit_workspaces = cuda_carve(memory, &used, fit_workspaces_bytes(work));
+    }
     if (subspace_workspace_bytes(model) > shared_bytes) {
         work->workspaces = cuda_carve(memory, &used, subspace_workspace_bytes(model) * frames);
     }
-    work->spectra = cuda_carve(memory, &used, sizeof(float) * batch->most_cells * frames);
-    work->minima =
-        cuda_carve(memory, &used,
-                   sizeof(grid_minimum) * most_minima(batch->most_cells) * batch_answers(batch));
+    work->spectra = cuda_carve(memory, &used, sizeof(float) * work->batch.most_cells * frames);
+    work->minima = cuda_carve(memory, &used,
+                              sizeof(grid_minimum) * most_minima(work->batch.most_cells) *
+                                  batch_answers(batch));
     return used;
 }
 

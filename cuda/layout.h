@@ -13,6 +13,7 @@ typedef struct {
     size_t findings_bytes;   /* of the summaries and sources, which lie together */
     int *listed;             /* in host memory: frames for the library */
     int listed_count;
+    bool last_by_library;
     size_t sent_bytes; /* of the samples */
     bool resident;     /* all of the batch is on the device */
 } batch_layout;

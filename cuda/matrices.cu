@@ -47,23 +47,22 @@ static __global__ void average_kernel(const __grid_constant__ device_batch work,
 
 /* A thread takes a short run of a diagonal, and its neighbours take the diagonals beside it. */
 static __global__ void smooth_kernel(const __grid_constant__ device_batch work, int runs) {
-    int size = work.model.size;
+    int size = work.model.subarray_size;
     size_t frame = thread_index() / (runs * size);
     int first = thread_index() / size % runs * RUN_ENTRIES;
     if (frame < (size_t)work.batch.frame_count) {
-        matrix_smooth_run(&work.model, input_of_frame(&work, frame).covariance, first,
+        matrix_smooth_run(&work.model, input_of_frame(&work, frame).matrix, first,
                           first + thread_index() % size, RUN_ENTRIES,
-                          work.matrices + frame * size * size);
+                          work.combined + frame * size * size);
     }
 }
 
-static __global__ void fold_kernel(const __grid_constant__ device_batch work) {
-    int size = work.model.size;
+static __global__ void backward_kernel(const __grid_constant__ device_batch work) {
+    int size = work.model.subarray_size;
     size_t frame = thread_index() / (size * size);
-    if (frame < (size_t)work.batch.frame_count &&
-        matrix_folds(&work.model, &work.batch.frames[frame])) {
-        matrix_fold(&work.model, work.matrices + frame * size * size, thread_index() / size % size,
-                    thread_index() % size);
+    if (frame < (size_t)work.batch.frame_count) {
+        matrix_average_backward(&work.model, work.combined + frame * size * size,
+                                thread_index() / size % size, thread_index() % size);
     }
 }
 
@@ -79,14 +78,14 @@ void launch_matrices(const device_batch *work) {
         average_kernel<<<blocks_for(all_bins, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
             *work, all_bins);
     }
-    size_t rows = frames * work->model.size;
-    if (work->matrices != work->covariances) {
-        int runs = blocks_for(work->model.size, RUN_ENTRIES);
+    size_t rows = frames * work->model.subarray_size;
+    if (work->combined != work->covariances) {
+        int runs = blocks_for(work->model.subarray_size, RUN_ENTRIES);
         smooth_kernel<<<blocks_for(rows * runs, MATRIX_THREADS), MATRIX_THREADS, 0, work->stream>>>(
             *work, runs);
     }
     if (work->model.forward_backward) {
-        fold_kernel<<<blocks_for(rows * work->model.size, MATRIX_THREADS), MATRIX_THREADS, 0,
-                      work->stream>>>(*work);
+        backward_kernel<<<blocks_for(rows * work->model.subarray_size, MATRIX_THREADS),
+                          MATRIX_THREADS, 0, work->stream>>>(*work);
     }
 }

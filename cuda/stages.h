@@ -16,8 +16,12 @@ typedef struct {
     complex32 *partials;    /* a covariance for each segment */
     complex32 *sums;        /* one for each frame */
     complex32 *covariances; /* after averaging */
-    complex32 *matrices;    /* after smoothing and forward-backward averaging */
+    complex32 *combined;    /* after smoothing and forward-backward averaging */
+    complex32 *matrices;    /* those that are solved: the covariances, except in music_view() */
+    char *whitened;
     void *subspaces;
+    void *music_subspaces; /* those that are scanned */
+    char *fit_workspaces;
     char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
     float *spectra;
     grid_minimum *minima;
@@ -53,22 +57,23 @@ bool covariance_beats_blas(int elements, int segments);
 bool covariance_can_fetch(const device_batch *work);
 /* With `mapped`, which may be NULL, it does launch_fetch()'s work on the way. */
 void launch_covariance(const device_batch *work, const void *mapped);
-/* From `partials` to `matrices`. */
+/* From `partials` to `covariances` and `combined`. */
 void launch_matrices(const device_batch *work);
 
 /* Lets the solver use this much shared memory. */
 cudaError_t subspace_prepare(size_t shared_bytes);
 __host__ __device__ size_t subspace_workspace_bytes(const array_model *model);
-/* Weighs every frame, and with `solve` goes on to its subspace and its count. */
+/* Weighs every frame, and with `solve` goes on to its subspace and its rank. */
 void launch_subspace(const device_batch *work, bool solve);
 void launch_library_input(const device_batch *work, const library_batch *listed);
 void launch_library_output(const device_batch *work, const library_batch *listed);
 
-/* For a few frames of a small array, launch_sources() scans sooner than another launch could. */
-bool sources_can_scan(const device_batch *work);
+/* For a few frames of a small array, launch_fit() scans sooner than another launch could. */
+bool fit_can_scan(const device_batch *work);
 void launch_scan(const device_batch *work);
 
-void launch_sources(const device_batch *work);
+size_t fit_workspaces_bytes(const device_batch *work);
+void launch_fit(const device_batch *work);
 
 cudaError_t band_prepare(size_t shared_bytes);
 /* From `ffts` to the bins' values. */
@@ -86,13 +91,24 @@ PORTABLE int blocks_for(size_t items, int per_block) {
     return (int)((items + per_block - 1) / per_block);
 }
 
+/* The batch as MUSIC's scan sees it, and the subspace stage before that. */
+PORTABLE device_batch music_view(const device_batch *work) {
+    device_batch view = *work;
+    view.model = model_combined(&work->model);
+    view.matrices = work->combined;
+    view.subspaces = work->music_subspaces;
+    view.whitened = NULL;
+    return view;
+}
+
 PORTABLE subspace_input input_of_frame(const device_batch *work, size_t frame) {
     const array_model *model = &work->model;
     const staged_frame *staged = &work->batch.frames[frame];
-    subspace_input in = {staged, batch_segment(&work->batch, model, staged->first_segment),
-                         work->batch.segment_length,
-                         work->covariances + frame * model->elements * model->elements,
-                         work->matrices + frame * model->size * model->size};
+    subspace_input in = {
+        staged, batch_segment(&work->batch, model, staged->first_segment),
+        work->batch.segment_length, work->matrices + frame * model->size * model->size,
+        work->whitened != NULL ? (complex32 *)(work->whitened + frame * whitened_bytes(model))
+                               : NULL};
     return in;
 }
 

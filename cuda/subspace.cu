@@ -25,7 +25,7 @@ TEAM complex32 add_rows(complex32 sum, const float2 *column, int first, const ar
     float2 entries[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-        entries[r] = __ldg(column + min(first + r, model->size - 1) * model->size);
+        entries[r] = column[min(first + r, model->size - 1) * model->size];
     }
 #pragma unroll
     for (int r = 0; r < ROWS; r += 4) {
@@ -75,10 +75,10 @@ TEAM void add_slices(const array_model *model, float *product, const float *extr
     }
 }
 
-/* Copies the header, the weights and the counted vectors. */
+/* Copies the header, the weights and the eigenvectors. */
 TEAM void publish(subspace *to, const subspace *from, const array_model *model) {
     int count =
-        (int)((const float4 *)subspace_vector(from, model, from->count) - (const float4 *)from);
+        (int)((const float4 *)subspace_vector(from, model, from->vectors) - (const float4 *)from);
     ROLLED
     for (int i = threadIdx.x; i < count; i += blockDim.x) {
         ((float4 *)to)[i] = ((const float4 *)from)[i];
@@ -98,24 +98,26 @@ static __global__ void __launch_bounds__(PITCH == 32   ? 32
     subspace *signal = (subspace *)workspace;
     float *scratch = (float *)(workspace + subspace_bytes(&model));
     float *extra = scratch + lanczos_scratch_floats(&model);
-    lanczos solver = lanczos_in(&model, scratch);
     subspace_input in = input_of_frame(&work, blockIdx.x);
 
     bool in_team = PITCH == LANES || crew_team() == 0;
     if (in_team) {
         subspace_weigh(signal, &model, &in);
     }
-    while (__syncthreads_or(in_team && solve && lanczos_step(&solver, signal, &model))) {
-        multiply_slices<PITCH == 32 ? 8 : PITCH == 64 ? 16 : 32>(&model, in.matrix, &solver, extra);
-        crew_sync();
-        if (PITCH != LANES && in_team) {
-            add_slices(&model, solver.product, extra);
+    do {
+        lanczos solver = lanczos_in(&model, scratch);
+        while (__syncthreads_or(in_team && solve && lanczos_step(&solver, signal, &model))) {
+            multiply_slices<PITCH == 32   ? 8
+                            : PITCH == 64 ? 16
+                                          : 32>(&model, subspace_matrix(signal, &in), &solver,
+                                                extra);
+            crew_sync();
+            if (PITCH != LANES && in_team) {
+                add_slices(&model, solver.product, extra);
+            }
         }
-    }
-    if (in_team && signal->solved) {
-        subspace_count(signal, &model, &in, scratch);
-    }
-    crew_sync();
+    } while (__syncthreads_or(in_team && signal->solved &&
+                              subspace_finish(signal, &model, &in, scratch)));
     publish(subspace_at(work.subspaces, &model, blockIdx.x), signal, &model);
 }
 

@@ -103,9 +103,9 @@ bool transfer_view(const batch_layout *layout, const frame_batch *batch, work_bu
     size_t first = last + 1 - bins;
     size_t entries = (size_t)model->elements * model->elements;
     enum { PARTS = 4 };
-    const void *parts[PARTS] = {subspace_at(work->subspaces, model, first),
+    const void *parts[PARTS] = {subspace_at(work->music_subspaces, model, first),
                                 work->covariances + last * entries, work->batch.frames + first,
-                                work->spectra + first * batch->most_cells};
+                                work->spectra + first * work->batch.most_cells};
     size_t bytes[PARTS] = {subspace_bytes(model) * bins, sizeof(complex32) * entries,
                            sizeof(staged_frame) * bins, sizeof(float) * batch->most_cells};
     if (!work_reserve(memory, bytes[0] + bytes[1] + bytes[2] + bytes[3])) {
@@ -122,7 +122,6 @@ bool transfer_view(const batch_layout *layout, const frame_batch *batch, work_bu
                            .covariance = parts[1],
                            .frames = parts[2],
                            .spectrum = parts[3],
-                           .by_library = layout->listed_count > 0 &&
-                                         layout->listed[layout->listed_count - 1] == (int)last};
+                           .by_library = layout->last_by_library};
     return cuda_check(cudaStreamSynchronize(work->stream), "reading a frame", error);
 }

@@ -5,6 +5,7 @@
 #define LANES 32
 #define TEAM_THREADS LANES
 #define TEAM static __device__ __forceinline__
+#define CREW static __device__ __noinline__
 #define WHOLE_WARP 0xFFFFFFFFU
 
 typedef float lanes;
@@ -109,6 +110,10 @@ TEAM void lanes_store(float *to, lanes value) {
 
 TEAM float lanes_sum(lanes value) {
     return team_sum(value);
+}
+
+TEAM float thread_sum(lanes value) {
+    return value;
 }
 
 TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {

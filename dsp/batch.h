@@ -10,16 +10,14 @@
  * A segment holds a row for each element. Its length also bounds the sums that are kept in float.
  * A covariance frame is one segment that holds its matrix. */
 enum { SEGMENT_MULTIPLE = 8, LONGEST_SEGMENT = 1024 };
-enum { NO_ELEMENT = -1 };
 
 typedef struct {
     int first_segment, segments;
-    int samples;        /* per element; 0 for a covariance frame */
-    float snapshots;    /* behind the matrix, after averaging */
-    float unit_db;      /* the power that 1 in the matrix stands for */
-    float aperture;     /* the unit of the model's positions, in wavelengths */
-    float keep, add;    /* averaging: running = keep * running + add * this frame's matrix */
-    int silent_element; /* whose places in the subarray are left out, or NO_ELEMENT */
+    int samples;     /* per element; 0 for a covariance frame */
+    float snapshots; /* behind the matrix, after averaging */
+    float unit_db;   /* the power that 1 in the matrix stands for */
+    float aperture;  /* the unit of the model's positions, in wavelengths */
+    float keep, add; /* averaging: running = keep * running + add * this frame's matrix */
     search_grid grid;
 } staged_frame;
 

@@ -65,6 +65,18 @@ PORTABLE float square(float value) {
     return value * value;
 }
 
+PORTABLE float decibels(float ratio) {
+    return 10 * log10f(ratio);
+}
+
+/* Hands out the next piece of a scratch area. With no area, `used` still adds up the sizes. */
+PORTABLE void *carve(void *area, size_t *used, size_t bytes) {
+    const size_t alignment = 64;
+    size_t at = *used;
+    *used += (bytes + alignment - 1) / alignment * alignment;
+    return area != NULL ? (char *)area + at : NULL;
+}
+
 PORTABLE int round_up(int value, int multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }

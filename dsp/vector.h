@@ -64,6 +64,35 @@ TEAM float vector_power(const float *a, int size, int pitch) {
     return lanes_sum(sum);
 }
 
+/* a^H b by one thread alone. Neighbouring threads start at different entries, so that each reads
+ * its own bank of a GPU's shared memory. */
+TEAM complex32 thread_dot(const float *a, const float *b, int size, int pitch) {
+    enum { STEP = LANES / TEAM_THREADS };
+    complex_lanes sum = complex_lanes_zero();
+    int i = team_lane() % size;
+    for (int done = 0; done < size; done += STEP) {
+        sum = lanes_add_dot(sum, vector_load(a, pitch, i), vector_load(b, pitch, i));
+        i = i + STEP < size ? i + STEP : 0;
+    }
+    return complex_of(thread_sum(sum.re), thread_sum(sum.im));
+}
+
+TEAM complex32 vector_entry(const float *a, int pitch, int i) {
+    return complex_of(a[i], a[pitch + i]);
+}
+
+TEAM void vector_set_entry(float *a, int pitch, int i, complex32 value) {
+    a[i] = value.re;
+    a[pitch + i] = value.im;
+}
+
+/* `to` may be `from`. */
+TEAM void vector_copy(float *to, float factor, const float *from, int size, int pitch) {
+    FOR_LANES (i, lanes_span(size, pitch)) {
+        vector_store(to, pitch, i, lanes_scaled(vector_load(from, pitch, i), lanes_of(factor)));
+    }
+}
+
 /* a -= factor b */
 TEAM void vector_subtract(float *a, complex32 factor, const float *b, int size, int pitch) {
     complex_lanes minus = complex_lanes_of(lanes_of(-factor.re), lanes_of(factor.im));
@@ -118,10 +147,7 @@ TEAM float vector_orthonormalise(float *a, const float *basis, int count, int si
         float taken = vector_project_off(a, basis, count, size, pitch);
         bool done = taken < 0.1F * before;
         float after = done ? before - taken : vector_power(a, size, pitch);
-        lanes unit = lanes_of(after > 1e-30F ? reciprocal_root(after) : 0);
-        FOR_LANES (i, lanes_span(size, pitch)) {
-            vector_store(a, pitch, i, lanes_scaled(vector_load(a, pitch, i), unit));
-        }
+        vector_copy(a, after > 1e-30F ? reciprocal_root(after) : 0, a, size, pitch);
         left *= after / before;
         if (done) {
             break;

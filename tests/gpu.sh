@@ -24,3 +24,5 @@ sanitize racecheck stages 'planes*' # the largest arrays take minutes under this
 sanitize racecheck search 'three*'
 sanitize racecheck options
 sanitize racecheck band
+
+DOAD_BUILD=$(realpath "$build") "$(dirname "$0")/../bench/bank-conflicts.sh"

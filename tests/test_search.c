@@ -1,50 +1,63 @@
-/* The coarse search and the refinement, against a walk on fine grids in float64. */
+/* The search and the refinement, against weighted subspace fitting in float64. */
 #include "tests/support/trial.h"
 
 #include <stdlib.h>
 
-enum { FRAMES = 12, SNAPSHOTS = 200 };
+/* Of the cost: the gain at which the refinement stops. */
+static const double TOLERANCE = 0.05;
 
-/* Walks downhill on ever finer grids. */
-static reference_source bottom_of(const trial *t, const reference_eigen *eigen, int count,
-                                  reference_source at, double step_deg) {
-    bool flat = !scans_elevation(&t->model->scan);
-    double lowest = INFINITY;
-    while (step_deg > 1e-5) {
-        reference_source from = at;
-        for (int i = flat ? 3 : 0; i < (flat ? 6 : 9); i++) {
-            int rows = i / 3 - 1;
-            reference_source near = {from.azimuth_deg + (i % 3 - 1) * step_deg,
-                                     from.elevation_deg + rows * step_deg, 0};
-            double null =
-                reference_null(eigen, count, t->array, near.azimuth_deg, near.elevation_deg);
-            at = null < lowest ? near : at;
-            lowest = fmin(null, lowest);
-        }
-        step_deg /= reference_apart_deg(from, at) > 0 ? 1 : 2;
-    }
-    at.snr_db = -10 * log10(lowest);
-    return at;
-}
+enum { FRAMES = 12, SNAPSHOTS = 200 };
 
 static double angle_or_zero(double angle_deg) {
     return isnan(angle_deg) ? 0 : angle_deg;
 }
 
-static void assert_reports(const doa_result *result, reference_source bottom) {
-    for (uint32_t s = 0; s < result->source_count; s++) {
-        const doa_source *source = &result->sources[s];
-        reference_source found = {source->direction.azimuth_deg,
-                                  angle_or_zero(source->direction.elevation_deg), 0};
-        if (reference_apart_deg(found, bottom) <= 0.01) {
-            assert_at_most(fabs(source->peak_db - bottom.snr_db), 0.5);
-            return;
-        }
-    }
-    fail_msg("no source at %.4f, %.4f", bottom.azimuth_deg, bottom.elevation_deg);
+static reference_source direction_of(const doa_source *source) {
+    return (reference_source){source->direction.azimuth_deg,
+                              angle_or_zero(source->direction.elevation_deg), 0};
 }
 
-/* Every null that lies by a true source must be reported, however close two of them are. */
+/* No angle can move by a tenth of its sigma and fit better, beyond the refinement's tolerance. */
+static void assert_at_minimum(const trial *t, const reference_eigen *eigen,
+                              const doa_result *result, reference_source found[3]) {
+    double cost = reference_fit_cost(eigen, t->array, found, 3, SNAPSHOTS / 2);
+    for (int move = 0; move < 3 * (scans_elevation(&t->model->scan) ? 4 : 2); move++) {
+        const doa_source *source = &result->sources[move % 3];
+        double *angle = move < 6 ? &found[move % 3].azimuth_deg : &found[move % 3].elevation_deg;
+        double step = (move < 6 ? source->azimuth_sigma_deg : source->elevation_sigma_deg) *
+                      (move % 2 ? 0.1 : -0.1);
+        *angle += step;
+        assert_at_most(cost - reference_fit_cost(eigen, t->array, found, 3, SNAPSHOTS / 2),
+                       TOLERANCE);
+        *angle -= step;
+    }
+}
+
+static void assert_fits(const trial *t, const double complex *matrix, const doa_result *result,
+                        const reference_source truths[3]) {
+    assert_int_equal(result->source_count, 3);
+    reference_eigen eigen = reference_solve(matrix, t->array.elements);
+    reference_source found[3];
+    for (int s = 0; s < 3; s++) {
+        const doa_source *source = &result->sources[s];
+        found[s] = direction_of(source);
+        double null =
+            reference_null(&eigen, 3, t->array, found[s].azimuth_deg, found[s].elevation_deg);
+        assert_at_most(fabs(source->peak_db + 10 * log10(null)), 0.5);
+        double nearest_deg = INFINITY;
+        for (int k = 0; k < 3; k++) {
+            nearest_deg = fmin(reference_apart_deg(found[s], truths[k]), nearest_deg);
+        }
+        assert_at_most(nearest_deg, 3 * hypot(source->azimuth_sigma_deg,
+                                              angle_or_zero(source->elevation_sigma_deg)));
+    }
+    assert_at_most(reference_fit_cost(&eigen, t->array, found, 3, SNAPSHOTS / 2),
+                   reference_fit_cost(&eigen, t->array, truths, 3, SNAPSHOTS / 2) + TOLERANCE);
+    assert_at_minimum(t, &eigen, result, found);
+    reference_release(&eigen);
+}
+
+/* Both of a pair must be reported, however close they are. */
 static void check_pairs(trial *t, double apart_deg, double snr_db) {
     bool flat = !scans_elevation(&t->model->scan);
     uint64_t seed = (uint64_t)(apart_deg * 100);
@@ -67,12 +80,7 @@ static void check_pairs(trial *t, double apart_deg, double snr_db) {
     }
     trial_answer(t, answers, FRAMES);
     for (int i = 0; i < FRAMES; i++) {
-        reference_eigen eigen = reference_solve(matrices[i], t->array.elements);
-        for (int s = 0; s < 3; s++) {
-            assert_reports(&answers[i].result,
-                           bottom_of(t, &eigen, 3, truths[i][s], apart_deg / 16));
-        }
-        reference_release(&eigen);
+        assert_fits(t, matrices[i], &answers[i].result, truths[i]);
         free(matrices[i]);
     }
 }
@@ -100,7 +108,7 @@ static void close_pairs_on_planes(void **state) {
     check_geometry("'type': 'ura', 'columns': 7, 'rows': 5, 'spacing_m': 0.5", 18);
 }
 
-/* They share a few cells, so only the finer scan around the first peak shows all three. */
+/* They share a few cells, so MUSIC's scan shows only one peak. */
 static void three_sources_within_a_beam(void **state) {
     (void)state;
     trial *t =
@@ -114,13 +122,9 @@ static void three_sources_within_a_beam(void **state) {
         }
         double complex *scene = reference_scene(t->array, truths, 3, SNAPSHOTS, &seed);
         double complex *matrix = reference_covariance(scene, t->array.elements, SNAPSHOTS);
-        reference_eigen eigen = reference_solve(matrix, t->array.elements);
         doa_answer answer = trial_covariance(t, matrix, SNAPSHOTS / 2);
         trial_answer(t, &answer, 1);
-        for (int s = 0; s < 3; s++) {
-            assert_reports(&answer.result, bottom_of(t, &eigen, 3, truths[s], 0.5));
-        }
-        reference_release(&eigen);
+        assert_fits(t, matrix, &answer.result, truths);
         free(matrix);
         free(scene);
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import COUNTING, PRECISION, close_pair
+from field import FAMILIES, run_family, share_within_two_sigmas
 from matplotlib.figure import Figure
 from trials import errors_and_sigmas, rates, rms, run
 
@@ -63,8 +64,18 @@ def counting() -> None:
         print(f"| {title} | {false:.1%} | {'' if title.startswith('Noise') else f'{missed:.1%}'} |")
 
 
+def field() -> None:
+    print("\n| Scene | False | Missed | Within two sigmas |\n|---|---|---|---|")
+    for title, family in FAMILIES.items():
+        outcomes = run_family(family, FRAMES)
+        false, missed = rates(outcomes)
+        found = f"{missed:.1%} | {share_within_two_sigmas(outcomes):.0%}"
+        print(f"| {title} | {false:.1%} | {' | ' if title.startswith('Noise') else found} |")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     precision().savefig(folder / "precision.png")
     resolution().savefig(folder / "resolution.png")
+    field()
     counting()

@@ -17,33 +17,34 @@ typedef struct {
     float thickness;     /* rms, along `mirror` */
     bool crosses_mirror; /* the scan can hold both a direction and its mirror image */
     bool partial;        /* a source may lie beyond the ends of the scan */
+    float sky_deg[2][2]; /* where any source can lie: the start and span of azimuth and elevation */
     vec3 metric[3];      /* the positions' covariance, with no extent along `mirror` */
 } scan_region;
 
 typedef struct {
     int elements;
-    int size; /* of the matrix that is solved: a subarray's elements under smoothing */
+    int size; /* of the matrix that is solved: all the elements, except in model_combined() */
     int pitch;
 
     int fixed_count; /* 0 counts the sources */
     int capacity;    /* the largest signal subspace */
-    int max_sources;
+    int min_sources, max_sources;
 
     /* Smoothing averages a subarray over these shifts, which are 1 by 1 without it. */
+    int subarray_size;
     int columns;
     int column_shifts, row_shifts;
     bool forward_backward;
-    float looks;          /* rank that each snapshot adds to the matrix */
-    float overlap;        /* how many of those looks carry the noise of one independent look */
-    float precision_gain; /* of all the looks over one, in the variance of an angle */
-    float error_axes;     /* how many axes' worth of the channels' errors shows in a peak's null */
+    float looks;   /* rank that each snapshot adds to the matrix */
+    float overlap; /* how many of those looks carry the noise of one independent look */
 
     scan_region scan;
 
     /* These tables lie back to back. */
     const float *positions; /* rows of x, y and z, centred, in units of their widest rms extent */
-    const int *subarray;    /* the element at each place of the first subarray */
-    const int *opposite;    /* each element's partner across the centre, for forward-backward */
+    const float *subarray_positions;
+    const int *subarray; /* the element at each place of the first subarray */
+    const int *opposite; /* each place's partner across the centre, for forward-backward */
 } array_model;
 
 /* The cells that one frame's search starts from, azimuth by azimuth. */
@@ -66,12 +67,13 @@ PORTABLE int most_minima(int cells) {
 }
 
 PORTABLE size_t model_table_bytes(const array_model *model) {
-    return (3 * sizeof(float) + 2 * sizeof(int)) * model->pitch;
+    return (6 * sizeof(float) + 2 * sizeof(int)) * model->pitch;
 }
 
 PORTABLE void model_point_to_tables(array_model *model, const void *tables) {
     model->positions = (const float *)tables;
-    model->subarray = (const int *)(model->positions + 3 * model->pitch);
+    model->subarray_positions = model->positions + 3 * model->pitch;
+    model->subarray = (const int *)(model->subarray_positions + 3 * model->pitch);
     model->opposite = model->subarray + model->pitch;
 }
 
@@ -83,25 +85,42 @@ PORTABLE bool scans_elevation(const scan_region *scan) {
     return scan->elevation_span_deg > 0;
 }
 
-PORTABLE bool model_smooths(const array_model *model) {
-    return model->size < model->elements;
+PORTABLE bool scans_both(const scan_region *scan) {
+    return scans_azimuth(scan) && scans_elevation(scan);
 }
 
+PORTABLE int free_angles(const scan_region *scan) {
+    return scans_both(scan) ? 2 : 1;
+}
+
+/* Whether MUSIC's matrix is smoothed or averaged forward and backward. The fit's never is. */
 PORTABLE bool model_combines(const array_model *model) {
-    return model_smooths(model) || model->forward_backward;
+    return model->subarray_size < model->elements || model->forward_backward;
 }
 
-/* Whether one of the subarrays has this element at place `i`. */
-PORTABLE bool shifts_reach(const array_model *model, int i, int element) {
-    int rows = element / model->columns - model->subarray[i] / model->columns;
-    int columns = element % model->columns - model->subarray[i] % model->columns;
-    return rows >= 0 && rows < model->row_shifts && columns >= 0 && columns < model->column_shifts;
+/* The array as MUSIC's scan sees it. */
+PORTABLE array_model model_combined(const array_model *whole) {
+    array_model model = *whole;
+    float shifts = (float)(model.column_shifts * model.row_shifts);
+    float sides = model.forward_backward ? 2 : 1;
+    model.size = model.subarray_size;
+    model.positions = model.subarray_positions;
+    model.looks = sides * shifts;
+    /* Overlapping subarrays average the noise as a Bartlett periodogram does. */
+    model.overlap =
+        sides * at_least(shifts * (float)model.size / (1.5F * (float)model.elements), 1);
+    return model;
+}
+
+PORTABLE int element_of_place(const array_model *model, int place) {
+    return model->size < model->elements ? model->subarray[place] : place;
 }
 
 /* At a carrier above the config's, an array that is nearly flat can tell its two sides apart. */
 PORTABLE array_model model_at(const array_model *planned, float aperture) {
     array_model model = *planned;
-    if (model.scan.thickness * aperture > 0.015F) {
+    const float flat_wavelengths = 0.015F; /* half again what shape.c takes for flat */
+    if (model.scan.thickness * aperture > flat_wavelengths) {
         model.scan.mirror = vec3_of(0, 0, 0);
         model.scan.crosses_mirror = false;
     }

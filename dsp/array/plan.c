@@ -51,21 +51,27 @@ static bool holds(const scan_region *scan, vec3 u) {
     return place.beyond_elevation_deg < 2 && place.beyond_azimuth_deg * hypotf(u.x, u.y) < 2;
 }
 
-static bool is_partial(const scan_region *scan, const array_shape *shape) {
+/* The scan, with each free angle over all that the array can tell apart. */
+static scan_region whole_sky(const scan_region *scan, const array_shape *shape) {
     angle_range azimuth;
     angle_range elevation;
     shape_default_scan(shape, false, &azimuth, &elevation);
     scan_region whole = *scan;
-    if (scans_azimuth(scan)) {
+    if (scans_azimuth(scan) && range_span_deg(azimuth) > 0) {
         whole.azimuth_from_deg = azimuth.from_deg;
         whole.azimuth_span_deg = range_span_deg(azimuth);
     }
     if (scans_elevation(scan)) {
-        whole.elevation_from_deg = elevation.from_deg;
-        whole.elevation_span_deg = range_span_deg(elevation);
+        bool measured = range_span_deg(elevation) > 0;
+        whole.elevation_from_deg = measured ? elevation.from_deg : -90;
+        whole.elevation_span_deg = measured ? range_span_deg(elevation) : 180;
     }
+    return whole;
+}
+
+static bool is_partial(const scan_region *scan, const scan_region *whole) {
     for (int i = 0; i < PROBES * PROBES; i++) {
-        vec3 u = probe_of(&whole, i);
+        vec3 u = probe_of(whole, i);
         if (!holds(scan, u) && !holds(scan, region_mirrored(scan, u))) {
             return true;
         }
@@ -93,100 +99,73 @@ static scan_region region_of(const array_settings *settings, const array_shape *
         set_mirror(&scan, vec3_from(axes.axis[axes.wide]));
         scan.thickness = (float)sqrt(fmax(axes.variance[axes.wide], 0));
     }
-    scan.partial = is_partial(&scan, shape);
+    scan_region whole = whole_sky(&scan, shape);
+    scan.partial = is_partial(&scan, &whole);
+    scan.sky_deg[0][0] = (float)whole.azimuth_from_deg;
+    scan.sky_deg[0][1] = (float)whole.azimuth_span_deg;
+    scan.sky_deg[1][0] = (float)whole.elevation_from_deg;
+    scan.sky_deg[1][1] = (float)whole.elevation_span_deg;
     return scan;
 }
 
-/* How much averaging over `shifts` subarrays of `length` lowers the noise that an angle sees, which
- * weighs the elements by a ramp along the angle's axis and evenly across it. */
-static double shifting_gain(int length, int shifts, bool ramp) {
-    double alone = 0;
-    double shifted = 0;
-    double window = 0;
-    for (int i = 0; i < length + shifts - 1; i++) {
-        double entering = ramp ? i - (length - 1) / 2.0 : 1;
-        double leaving = ramp ? entering - shifts : 1;
-        window += (i < length ? entering : 0) - (i >= shifts ? leaving : 0);
-        alone += i < length ? entering * entering : 0;
-        shifted += window * window;
-    }
-    return alone * shifts * shifts / shifted;
-}
-
-static void set_smoothing(array_model *model, const array_settings *settings) {
-    int columns = (int)settings->smoothing_columns;
-    int rows = (int)settings->smoothing_rows;
-    model->columns = (int)settings->columns;
-
-    model->column_shifts = model->columns - columns + 1;
-    model->row_shifts = (int)settings->rows - rows + 1;
-    model->looks = (float)(model->column_shifts * model->row_shifts);
-    /* Overlapping subarrays average the noise as a Bartlett periodogram does. */
-    model->overlap =
-        at_least(model->looks * (float)model->size / (1.5F * (float)model->elements), 1);
-
-    double along_rows = shifting_gain(columns, model->column_shifts, columns > 1) *
-                        shifting_gain(rows, model->row_shifts, columns == 1);
-    double along_columns = shifting_gain(columns, model->column_shifts, rows == 1) *
-                           shifting_gain(rows, model->row_shifts, rows > 1);
-    model->precision_gain = (float)sqrt(along_rows * along_columns);
-
-    /* Errors that are even across the subarray only scale a steering vector. A ramp of phase only
-     * turns it, and forward-backward averaging cancels one of gain. */
-    double even = 1 / (shifting_gain(columns, model->column_shifts, false) *
-                       shifting_gain(rows, model->row_shifts, false));
-    double ramps = 1 / along_rows + (rows > 1 && columns > 1 ? 1 / along_columns : 0);
-    double hidden = even + ramps * (model->forward_backward ? 1 : 0.5);
-    model->error_axes = (float)fmax(model->size / model->looks - hidden, 1e-9);
-}
-
-/* The count may go past what is reported, or the sources beyond would spoil those that are. */
-static int subspace_capacity(const array_settings *settings, int size) {
+/* The subspace may go past what is reported, or the sources beyond would spoil those that are. */
+static int subspace_capacity(const array_settings *settings) {
+    int size = (int)settings->elements;
     int usual = max_int(8, min_int(16, size - 2));
-    return settings->sources > 0 ? (int)settings->sources
-                                 : min_int(size - 1, max_int((int)settings->max_sources, usual));
+    return min_int(size - 1,
+                   max_int(max_int((int)settings->max_sources, (int)settings->sources), usual));
 }
 
 static array_model model_of(const array_settings *settings, const array_shape *shape) {
-    array_model model = {
-        .elements = (int)settings->elements,
-        .size = (int)shape->size,
-        .pitch = round_up((int)shape->size, ROW_MULTIPLE),
+    int elements = (int)settings->elements;
+    int subarray = (int)(settings->smoothing_columns * settings->smoothing_rows);
+    return (array_model){
+        .elements = elements,
+        .size = elements,
+        .pitch = round_up(elements, ROW_MULTIPLE),
         .fixed_count = (int)settings->sources,
-        .capacity = subspace_capacity(settings, (int)shape->size),
+        .capacity = subspace_capacity(settings),
+        .min_sources = (int)settings->min_sources,
         .max_sources = (int)settings->max_sources,
-        .column_shifts = 1,
-        .row_shifts = 1,
+        .subarray_size = subarray > 0 ? subarray : elements,
+        .columns = (int)settings->columns,
+        .column_shifts =
+            subarray > 0 ? (int)(settings->columns - settings->smoothing_columns + 1) : 1,
+        .row_shifts = subarray > 0 ? (int)(settings->rows - settings->smoothing_rows + 1) : 1,
         .forward_backward = settings->forward_backward,
         .looks = 1,
         .overlap = 1,
-        .error_axes = (float)shape->size - 1,
-        .precision_gain = 1,
         .scan = region_of(settings, shape),
     };
-    if (model.size < model.elements) {
-        set_smoothing(&model, settings);
-    }
-    if (model.forward_backward) {
-        model.looks *= 2;
-        model.overlap *= 2;
-        model.error_axes /= 2;
-    }
-    return model;
 }
 
-static void fill_tables(const array_model *model, const array_settings *settings,
-                        const array_shape *shape) {
-    for (uint32_t i = 0; i < shape->size; i++) {
-        uint32_t element = shape_element(settings, i);
-        ((int *)model->subarray)[i] = (int)element;
+static void fill_positions(const array_model *model, const array_settings *settings,
+                           const array_shape *shape) {
+    for (int i = 0; i < 3 * model->elements; i++) {
+        int axis = i % 3;
+        double centred_m = settings->positions_m[i / 3][axis] - shape->centre_m[axis];
+        ((float *)model->positions)[axis * model->pitch + i / 3] =
+            (float)(centred_m / shape->extent_m);
+    }
+}
+
+static void fill_subarray(const array_model *model, const array_settings *settings,
+                          const array_shape *shape) {
+    int width = (int)settings->smoothing_columns;
+    int last = width > 0 ? model->elements - (model->row_shifts - 1) * model->columns -
+                               model->column_shifts
+                         : 0;
+    for (int i = 0; i < model->subarray_size; i++) {
+        int element = width > 0 ? i / width * model->columns + i % width : i;
+        ((int *)model->subarray)[i] = element;
+        ((int *)model->opposite)[i] = model->subarray_size - 1 - i;
         for (int axis = 0; axis < 3; axis++) {
-            double centred_m = settings->positions_m[element][axis] - shape->centre_m[axis];
-            ((float *)model->positions)[axis * model->pitch + i] =
-                (float)(centred_m / shape->extent_m);
+            const float *row = model->positions + axis * model->pitch;
+            float centre = width > 0 ? (row[0] + row[last]) / 2 : 0;
+            ((float *)model->subarray_positions)[axis * model->pitch + i] = row[element] - centre;
         }
     }
-    if (settings->forward_backward) {
+    if (settings->forward_backward && width == 0) {
         shape_pair_opposites(shape, settings, (int *)model->opposite);
     }
 }
@@ -209,7 +188,8 @@ array_plan *plan_create(const array_settings *settings) {
     }
     complex32 *corrections = (complex32 *)(self + 1);
     model_point_to_tables(&model, corrections + settings->elements);
-    fill_tables(&model, settings, &shape);
+    fill_positions(&model, settings, &shape);
+    fill_subarray(&model, settings, &shape);
     if (settings->gain_db != NULL) {
         fill_corrections(corrections, settings);
         self->corrections = corrections;

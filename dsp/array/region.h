@@ -51,6 +51,19 @@ PORTABLE float region_extent2(const scan_region *scan, vec3 v) {
            v.z * vec3_dot(scan->metric[2], v);
 }
 
+/* The same in radians of phase, on an array whose unit is `aperture` wavelengths. */
+PORTABLE float region_phase2(const scan_region *scan, float aperture, vec3 v) {
+    return square(TWO_PI * aperture) * region_extent2(scan, v);
+}
+
+/* Whether two directions lie in one lobe of the beam, which is about a radian of rms phase wide.
+ * A nearly flat array's mirror image is near in phase, but not in angle. */
+PORTABLE bool region_share_a_lobe(const scan_region *scan, float aperture, vec3 u, vec3 v) {
+    const float widest_lobe_cosine = 0.9F;
+    return region_phase2(scan, aperture, vec3_plus(u, -1, v)) < 1 &&
+           vec3_dot(u, v) > widest_lobe_cosine;
+}
+
 /* A direction's angles at the nearest point of the scan, and how far outside each one lies. */
 typedef struct {
     doa_direction angles;

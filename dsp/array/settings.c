@@ -42,12 +42,11 @@ static bool check_band(const array_settings *self, doa_error *error) {
            REFUSE(error, "wideband.band_hz: must be [low, high]");
 }
 
-static bool complete_counts(array_settings *self, const array_shape *shape, doa_error *error) {
-    uint32_t most = (uint32_t)min_int((int)shape->size - 1, MAX_SOURCES);
+static bool complete_counts(array_settings *self, doa_error *error) {
+    uint32_t most = (uint32_t)min_int((int)self->elements - 1, MAX_SOURCES);
     if (self->sources > most || self->max_sources > most) {
-        return REFUSE(error, "%s: at most %u can be found with %s %u elements",
-                      self->sources > most ? "sources" : "max_sources", most,
-                      shape->size < self->elements ? "subarrays of" : "these", shape->size);
+        return REFUSE(error, "%s: at most %u can be found with these %u elements",
+                      self->sources > most ? "sources" : "max_sources", most, self->elements);
     }
     if (self->sources > 0 && self->max_sources > self->sources) {
         return REFUSE(error, "max_sources: cannot be above sources, which is %u", self->sources);
@@ -131,7 +130,7 @@ bool settings_complete(array_settings *self, doa_error *error) {
     if (!(shape.extent_m > 1e-13 * size_m && isfinite(shape.extent_m))) {
         return REFUSE(error, "geometry: the elements are all in one place");
     }
-    return complete_counts(self, &shape, error) && complete_scan(self, &shape, error) &&
+    return complete_counts(self, error) && complete_scan(self, &shape, error) &&
            check_measurable(self, &shape, error) && check_symmetry(self, &shape, error) &&
            check_carrier(self, &shape, error);
 }

@@ -7,15 +7,6 @@
 
 static const double AXES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
-uint32_t shape_element(const array_settings *settings, uint32_t i) {
-    uint32_t width = settings->smoothing_columns;
-    return width > 0 ? i / width * settings->columns + i % width : i;
-}
-
-static const double *shape_position(const array_settings *settings, uint32_t i) {
-    return settings->positions_m[shape_element(settings, i)];
-}
-
 static double covariance_between(const array_shape *self, const double a[3], const double b[3]) {
     double sum = 0;
     for (int i = 0; i < 9; i++) {
@@ -72,13 +63,12 @@ static double flat_extent_m(const array_shape *self, const array_settings *setti
 }
 
 array_shape shape_of(const array_settings *settings) {
-    uint32_t subarray = settings->smoothing_columns * settings->smoothing_rows;
-    array_shape self = {.size = subarray > 0 ? subarray : settings->elements};
+    array_shape self = {.size = settings->elements};
     for (uint32_t i = 0; i < 3 * self.size; i++) {
-        self.centre_m[i % 3] += shape_position(settings, i / 3)[i % 3] / self.size;
+        self.centre_m[i % 3] += settings->positions_m[i / 3][i % 3] / self.size;
     }
     for (uint32_t element = 0; element < self.size; element++) {
-        const double *p = shape_position(settings, element);
+        const double *p = settings->positions_m[element];
         for (int i = 0; i < 9; i++) {
             self.covariance[i / 3][i % 3] +=
                 (p[i / 3] - self.centre_m[i / 3]) * (p[i % 3] - self.centre_m[i % 3]) / self.size;
@@ -97,11 +87,11 @@ bool shape_pair_opposites(const array_shape *self, const array_settings *setting
     double tolerance_m = flat_extent_m(self, settings) / 4;
     memset(opposite, -1, sizeof *opposite * self->size);
     for (uint32_t i = 0; i < self->size; i++) {
-        const double *p = shape_position(settings, i);
+        const double *p = settings->positions_m[i];
         double nearest = opposite[i] < 0 ? INFINITY : 0;
         int partner = opposite[i];
         for (uint32_t k = i; k < self->size; k++) {
-            const double *q = shape_position(settings, k);
+            const double *q = settings->positions_m[k];
             double apart2 = 0;
             for (int axis = 0; axis < 3; axis++) {
                 apart2 += pow(p[axis] + q[axis] - 2 * self->centre_m[axis], 2);

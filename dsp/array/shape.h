@@ -4,7 +4,6 @@
 
 #include "dsp/array/settings.h"
 
-/* Of the elements that the solver sees, which are the first subarray's under smoothing. */
 typedef struct {
     uint32_t size;
     double centre_m[3];
@@ -22,8 +21,6 @@ typedef struct {
 } shape_axes;
 
 array_shape shape_of(const array_settings *settings);
-/* Which element is the solver's `i`th. */
-uint32_t shape_element(const array_settings *settings, uint32_t i);
 
 shape_axes shape_in_space(const array_shape *self);
 shape_axes shape_from_above(const array_shape *self);

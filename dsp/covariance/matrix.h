@@ -30,7 +30,7 @@ PORTABLE void matrix_smooth_run(const array_model *model, const complex32 *covar
     float share = 1 / (float)(model->row_shifts * model->column_shifts);
     double sum[2] = {0, 0};
     const int *places = model->subarray;
-    for (int step = 0; step < count && k < model->size; step++, i++, k++) {
+    for (int step = 0; step < count && k < model->subarray_size; step++, i++, k++) {
         const complex32 *entry = covariance + (size_t)places[i] * model->elements + places[k];
         int first = 0;
         if (step > 0 && places[i] == places[i - 1] + 1 && places[k] == places[k - 1] + 1) {
@@ -43,20 +43,15 @@ PORTABLE void matrix_smooth_run(const array_model *model, const complex32 *covar
             add_shifts(model, entry, column, 1, sum);
         }
         complex32 mean = complex_scaled(complex_of((float)sum[0], (float)sum[1]), share);
-        smoothed[k * model->size + i] = complex_conjugate(mean);
-        smoothed[i * model->size + k] = mean;
+        smoothed[k * model->subarray_size + i] = complex_conjugate(mean);
+        smoothed[i * model->subarray_size + k] = mean;
     }
 }
 
-/* Folding would carry a silent element's gaps to as many places again. */
-PORTABLE bool matrix_folds(const array_model *model, const staged_frame *frame) {
-    return model->forward_backward && frame->silent_element == NO_ELEMENT;
-}
-
 /* Forward-backward averaging of an entry and its opposite. Of the two, the first does the work. */
-PORTABLE void matrix_fold(const array_model *model, complex32 *matrix, int i, int k) {
-    complex32 *forward = matrix + i * model->size + k;
-    complex32 *backward = matrix + model->opposite[i] * model->size + model->opposite[k];
+PORTABLE void matrix_average_backward(const array_model *model, complex32 *matrix, int i, int k) {
+    complex32 *forward = matrix + i * model->subarray_size + k;
+    complex32 *backward = matrix + model->opposite[i] * model->subarray_size + model->opposite[k];
     if (forward <= backward) {
         complex32 mean =
             complex_of((forward->re + backward->re) / 2, (forward->im - backward->im) / 2);

@@ -40,8 +40,8 @@ static bool check_snapshots(const array_settings *settings, uint32_t snapshots, 
         return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
                          "`remove_dc` leaves nothing of one snapshot");
     }
-    if (snapshots > 1 || settings->sources == 1 || settings->smoothing_columns > 0 ||
-        settings->averaging > 0) {
+    if (snapshots > 1 || settings->fft_size == 0 || settings->sources == 1 ||
+        settings->smoothing_columns > 0 || settings->averaging > 0) {
         return true;
     }
     return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
@@ -77,24 +77,6 @@ void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_f
     batch->segment_length =
         frame->kind == FRAME_COVARIANCE ? plan->model.elements : segment_length_for(bin.snapshots);
     batch->segment_count = batch->frame_count * segments_of(&bin, batch->segment_length);
-}
-
-/* Smoothing spreads a silent element over several places, where its zeros would pass for sources.
- * Those are left out if enough remain; otherwise each has only a small share of zeros. The element
- * must be far down, since between echoes a live one fades to its noise. */
-static int silent_element(const array_model *model, const unpacked_frame *unpacked,
-                          uint32_t snapshots) {
-    double silence = (snapshots >= 8 ? 1e-4 : 1e-9) * unpacked->trace / model->elements;
-    for (int element = 0; model_smooths(model) && element < model->elements; element++) {
-        if (unpacked->powers[element] < silence) {
-            int clear = 0;
-            for (int i = 0; i < model->size; i++) {
-                clear += !shifts_reach(model, i, element);
-            }
-            return clear >= max_int(3, model->size / 4) ? element : NO_ELEMENT;
-        }
-    }
-    return NO_ELEMENT;
 }
 
 static staged_frame narrowband_frame(const frame_batch *batch, const array_plan *plan,
@@ -134,7 +116,6 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     double unit = unpacked->unit * (wide ? frame->snapshots / band_gain(band) : 1);
     staged.unit_db = unit == 1 ? 0 : (float)(10 * log10(unit));
     staged.grid = admitted->grid;
-    staged.silent_element = silent_element(&plan->model, unpacked, frame->snapshots);
     if (average != NULL) {
         average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
                                band->aperture_per_bin, batch_bins(batch)};

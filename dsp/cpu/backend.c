@@ -16,12 +16,15 @@ enum {
     COVARIANCE,
     SUMS,
     COMBINED,
+    WHITENED,
     SUBSPACES,
+    WHOLE_SUBSPACE,
     SPECTRUM,
     VOTES,
     MINIMA,
     CLAIMS,
     SCRATCH,
+    FIT,
     SOLVER,
     SUMMARIES,
     SOURCES,
@@ -80,6 +83,9 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
         [COVARIANCE] = sizeof(complex32) * entries + MATRIX_SLACK_BYTES,
         [SUMS] = batch->segment_count > batch->frame_count ? 2 * sizeof(double) * entries : 0,
         [COMBINED] = model_combines(model) ? sizeof(complex32) * entries + MATRIX_SLACK_BYTES : 0,
+        [WHITENED] = whitened_bytes(model) + MATRIX_SLACK_BYTES,
+        [WHOLE_SUBSPACE] = model_combines(model) ? subspace_bytes(model) : 0,
+        [FIT] = self->kernels->fit_bytes(model, batch->most_cells),
         [SUBSPACES] = subspace_bytes(model) * batch_bins(batch),
         [SPECTRUM] = sizeof(float) * ((size_t)batch->most_cells * batch_bins(batch) + ROW_MULTIPLE),
         [VOTES] = batch_is_wideband(batch) ? sizeof(float) * batch->most_cells : 0,
@@ -120,17 +126,6 @@ static void sum_segments(backend *self, int elements, const subspace_input *in, 
     }
 }
 
-static void combine(const array_model *model, const subspace_input *in, complex32 *matrix) {
-    for (int diagonal = 0; diagonal < model->size; diagonal++) {
-        matrix_smooth_run(model, in->covariance, 0, diagonal, model->size, matrix);
-    }
-    for (int i = 0; matrix_folds(model, in->frame) && i < model->size; i++) {
-        for (int k = 0; k < model->size; k++) {
-            matrix_fold(model, matrix, i, k);
-        }
-    }
-}
-
 static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
                                      const array_model *model, int index) {
     const staged_frame *frame = &batch->frames[index];
@@ -138,70 +133,90 @@ static subspace_input prepare_matrix(backend *self, const frame_batch *batch,
                          batch->segment_length, NULL, NULL};
     size_t entries = (size_t)model->elements * model->elements;
     complex32 *covariance = self->buffers[COVARIANCE].data;
-    in.covariance = in.samples;
+    in.matrix = in.samples;
     if (batch->kind == FRAME_SNAPSHOTS) {
         sum_segments(self, model->elements, &in, covariance);
-        in.covariance = covariance;
+        in.matrix = covariance;
     }
     if (batch->running != NULL) {
         double *running = batch->running + 2 * entries * (index % batch_bins(batch));
         for (size_t i = 0; i < entries; i++) {
-            covariance[i] = matrix_average(frame, in.covariance[i], running + 2 * i);
+            covariance[i] = matrix_average(frame, in.matrix[i], running + 2 * i);
         }
-        in.covariance = covariance;
+        in.matrix = covariance;
     }
-    in.matrix = in.covariance;
-    if (model_combines(model)) {
-        complex32 *combined = self->buffers[COMBINED].data;
-        combine(model, &in, combined);
-        in.matrix = combined;
-    }
+    self->last.covariance = in.matrix;
     return in;
 }
 
-/* Takes a frame or a bin as far as its count. Returns false when out of memory. */
+/* Returns false when out of memory. */
 static bool find_subspace(backend *self, const array_model *model, const subspace_input *in,
                           subspace *signal) {
     const cpu_kernels *kernels = self->kernels;
     float *scratch = self->buffers[SCRATCH].data;
+    bool by_library = self->settings.library_solver;
     kernels->weigh(signal, model, in);
-    if (!self->settings.library_solver) {
-        kernels->solve(signal, model, in, scratch);
-    }
-    self->last.covariance = in->covariance;
-    self->last.by_library = !signal->solved;
-    if (!signal->solved) {
-        library_solution solution;
-        if (!library_solve(signal, in->matrix, model->size, &self->buffers[SOLVER], &solution)) {
-            return false;
+    do {
+        if (!by_library) {
+            kernels->solve(signal, model, in, scratch);
         }
-        kernels->adopt(signal, model, solution.converged, solution.values, solution.vectors);
-    }
-    kernels->count(signal, model, in, scratch);
+        self->last.by_library = !signal->solved;
+        if (!signal->solved) {
+            library_solution solution;
+            if (!library_solve(signal, subspace_matrix(signal, in), model->size,
+                               &self->buffers[SOLVER], &solution)) {
+                return false;
+            }
+            kernels->adopt(signal, model, solution.converged, solution.values, solution.vectors);
+        }
+        by_library = !kernels->finish(signal, model, in, scratch) || self->settings.library_solver;
+    } while (!signal->solved);
     return true;
+}
+
+/* The subspace that MUSIC scans, where that is not the whole array's. */
+static bool find_combined_subspace(backend *self, const array_model *combined, subspace_input in,
+                                   subspace *signal) {
+    complex32 *matrix = self->buffers[COMBINED].data;
+    for (int diagonal = 0; diagonal < combined->size; diagonal++) {
+        matrix_smooth_run(combined, in.matrix, 0, diagonal, combined->size, matrix);
+    }
+    for (int i = 0; combined->forward_backward && i < combined->size * combined->size; i++) {
+        matrix_average_backward(combined, matrix, i / combined->size, i % combined->size);
+    }
+    in.matrix = matrix;
+    in.whitened = NULL;
+    return find_subspace(self, combined, &in, signal);
 }
 
 static bool run_frames(backend *self, const frame_batch *batch, const array_model *model,
                        batch_findings findings) {
-    subspace *signal = self->buffers[SUBSPACES].data;
+    array_model scanned = model_combined(model);
+    subspace *music = self->buffers[SUBSPACES].data;
+    subspace *signal = model_combines(model) ? self->buffers[WHOLE_SUBSPACE].data : music;
     float *spectrum = self->buffers[SPECTRUM].data;
-    float *scratch = self->buffers[SCRATCH].data;
     for (int i = 0; i < batch->frame_count; i++) {
-        subspace_input in = prepare_matrix(self, batch, model, i);
-        if (!find_subspace(self, model, &in, signal)) {
+        fit_input in = {prepare_matrix(self, batch, model, i), signal, music, spectrum,
+                        self->buffers[MINIMA].data};
+        in.frame.whitened = self->buffers[WHITENED].data;
+        if (!find_subspace(self, model, &in.frame, signal) ||
+            (signal != music && !find_combined_subspace(self, &scanned, in.frame, music))) {
             return false;
         }
-        if (signal->count > 0) {
-            self->kernels->scan(model, &batch->frames[i], signal, spectrum, scratch);
+        if (music->count > 0) {
+            self->kernels->scan(&scanned, &batch->frames[i], music, spectrum,
+                                self->buffers[SCRATCH].data);
         }
-        self->kernels->find(model, &in, signal, spectrum, self->buffers[MINIMA].data, scratch,
-                            findings_of_frame(findings, model, i));
+        self->kernels->fit(model, &in, batch->most_cells, self->buffers[FIT].data,
+                           findings_of_frame(findings, model, i));
     }
     return true;
 }
 
-static bool run_band(backend *self, const frame_batch *batch, const array_model *model,
+static bool run_band(backend *self, const frame_batch *batch, const array_model *whole,
                      batch_findings findings) {
+    array_model scanned = model_combined(whole);
+    const array_model *model = &scanned;
     bin_moments *moments = self->buffers[MOMENTS].data;
     float *spectra = self->buffers[SPECTRUM].data;
     float *scratch = self->buffers[SCRATCH].data;
@@ -209,7 +224,8 @@ static bool run_band(backend *self, const frame_batch *batch, const array_model 
     for (int bin = 0; bin < batch->band.bins; bin++) {
         subspace *signal = subspace_at(self->buffers[SUBSPACES].data, model, bin);
         subspace_input in = prepare_matrix(self, batch, model, bin);
-        if (!find_subspace(self, model, &in, signal)) {
+        if (!(model_combines(model) ? find_combined_subspace(self, model, in, signal)
+                                    : find_subspace(self, model, &in, signal))) {
             return false;
         }
         self->kernels->settle(batch, model, bin, moments[bin], signal);

@@ -3,6 +3,7 @@
 #define DSP_CPU_KERNELS_H
 
 #include "dsp/covariance/bins.h"
+#include "dsp/fit/input.h"
 
 /* Vector loads may read this far past a matrix. What they find there is not used. */
 enum { MATRIX_SLACK_BYTES = 256 };
@@ -11,6 +12,7 @@ typedef struct {
     const char *name;
     int most_own_elements; /* up to here, our covariance is about twice as fast as BLAS's */
     size_t (*scratch_bytes)(const array_model *model, bool wideband);
+    size_t (*fit_bytes)(const array_model *model, int most_cells);
 
     float (*row_power)(const complex32 *row, int length);
     /* Returns the row's power. A GPU reads what went past the cache twice as fast, but may do so
@@ -23,12 +25,13 @@ typedef struct {
                   float *scratch);
     void (*adopt)(subspace *out, const array_model *model, bool converged, const float *values,
                   const complex32 *vectors);
-    void (*count)(subspace *out, const array_model *model, const subspace_input *in,
-                  float *scratch);
+    bool (*finish)(subspace *out, const array_model *model, const subspace_input *in,
+                   float *scratch);
+    /* Writes up to ROW_MULTIPLE values past the last cell. */
     void (*scan)(const array_model *model, const staged_frame *frame, const subspace *signal,
                  float *spectrum, float *scratch);
-    void (*find)(const array_model *model, const subspace_input *in, subspace *signal,
-                 const float *spectrum, grid_minimum *minima, float *scratch, batch_findings out);
+    void (*fit)(const array_model *model, const fit_input *in, int most_cells, void *memory,
+                batch_findings out);
     void (*settle)(const frame_batch *batch, const array_model *model, int bin, bin_moments moments,
                    subspace *signal);
     frame_summary (*find_in_band)(const array_model *model, const band_input *in, float *scratch,

@@ -14,6 +14,7 @@
 #endif
 #define TEAM_THREADS 1
 #define TEAM static inline
+#define CREW static inline
 
 typedef float lanes __attribute__((vector_size(4 * LANES)));
 typedef float four_lanes __attribute__((vector_size(16)));
@@ -148,6 +149,11 @@ TEAM float lanes_sum(lanes value) {
     four_lanes sum = lanes_fold(value);
     sum += (four_lanes){sum[2], sum[3], sum[2], sum[3]};
     return sum[0] + sum[1];
+}
+
+/* Sums the lanes that this thread holds. */
+TEAM float thread_sum(lanes value) {
+    return lanes_sum(value);
 }
 
 /* Sums the lanes that stand `width` apart. Here that is always LANES. */

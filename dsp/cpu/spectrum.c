@@ -45,7 +45,8 @@ static search_grid grid_of(const doa_spectrum *spectrum) {
 bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
                    spectrum_request request, work_buffer *memory, doa_spectrum *out) {
     const array_settings *settings = plan->settings;
-    const array_model *model = &plan->model;
+    const array_model scanned = model_combined(&plan->model);
+    const array_model *model = &scanned;
     const cpu_kernels *kernels = cpu_kernels_best();
     const search_grid *cells = &view->frames->grid;
     out->azimuth = axis_of(settings->azimuth, settings->step_deg, cells, cells->azimuth_step_turns);

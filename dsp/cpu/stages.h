@@ -6,37 +6,50 @@
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/product.h"
 #include "dsp/cpu/rows.h"
-#include "dsp/cpu/scan.h"
-#include "dsp/music/sources.h"
+#include "dsp/fit/fit.h"
+#include "dsp/subspace/adopt.h"
 #include "dsp/subspace/lanczos.h"
 #include "dsp/wideband/band_sources.h"
 #include "dsp/wideband/bin_width.h"
 
 static size_t scratch_bytes(const array_model *model, bool wideband) {
-    return sizeof(float) * lanczos_scratch_floats(model) + scan_scratch_bytes(model) +
-           (wideband ? band_scratch_bytes : sources_scratch_bytes)(model, 1);
+    return sizeof(float) * lanczos_scratch_floats(model) + steering_lanes_bytes(model) +
+           (wideband ? band_scratch_bytes(model, 1) : 0);
+}
+
+static size_t fit_bytes(const array_model *model, int most_cells) {
+    fit_workspace unused;
+    return sizeof(fit_state) + carve_workspace(model, most_cells, NULL, &unused);
 }
 
 static void solve(subspace *out, const array_model *model, const subspace_input *in,
                   float *scratch) {
     lanczos solver = lanczos_in(model, scratch);
     while (lanczos_step(&solver, out, model)) {
-        hermitian_product(in->matrix, model->size, model->pitch, solver.operand, solver.product);
+        hermitian_product(subspace_matrix(out, in), model->size, model->pitch, solver.operand,
+                          solver.product);
     }
 }
 
-static void find(const array_model *model, const subspace_input *in, subspace *signal,
-                 const float *spectrum, grid_minimum *minima, float *scratch, batch_findings out) {
-    int counter;
-    scanned_grid scanned =
-        list_grid_minima(&in->frame->grid, spectrum, signal->count > 0, minima, &counter);
-    *out.summaries = find_sources(model, in, signal, &scanned, scratch, out);
+static void scan(const array_model *model, const staged_frame *frame, const subspace *signal,
+                 float *spectrum, float *scratch) {
+    manifold array = manifold_of(model, signal, frame->aperture);
+    scan_nulls(&array, &frame->grid, subspace_vector(signal, model, 0), signal->count, spectrum,
+               scratch);
+}
+
+static void fit(const array_model *model, const fit_input *in, int most_cells, void *memory,
+                batch_findings out) {
+    fit_state *state = memory;
+    fit_begin(state, model, in, state + 1, most_cells, 0);
+    *out.summaries = fit_frame(state, out);
 }
 
 const cpu_kernels CPU_KERNELS = {
     .name = CPU_KERNELS_NAME,
     .most_own_elements = LANES == 16 ? 20 : (LANES == 8 ? 8 : 3),
     .scratch_bytes = scratch_bytes,
+    .fit_bytes = fit_bytes,
     .row_power = row_power,
     .copy_row = copy_row,
     .end_copies = end_streaming,
@@ -44,9 +57,9 @@ const cpu_kernels CPU_KERNELS = {
     .weigh = subspace_weigh,
     .solve = solve,
     .adopt = subspace_adopt,
-    .count = subspace_count,
+    .finish = subspace_finish,
     .scan = scan,
-    .find = find,
+    .fit = fit,
     .settle = bin_settle,
     .find_in_band = find_band_sources,
 };

@@ -2,8 +2,7 @@
 #ifndef DSP_MUSIC_CELLS_H
 #define DSP_MUSIC_CELLS_H
 
-#include "dsp/array/model.h"
-#include "dsp/vector.h"
+#include "dsp/array/manifold.h"
 
 /* A frame's null spectrum on its grid, with its minima listed. */
 typedef struct {
@@ -12,10 +11,6 @@ typedef struct {
     const grid_minimum *minima;
     int count;
 } scanned_grid;
-
-typedef struct {
-    lanes x, y, z;
-} direction_lanes;
 
 /* The directions at these positions along the grid's two axes, as vectors of this length. */
 TEAM direction_lanes grid_directions(const search_grid *grid, lanes column, lanes row,
@@ -28,10 +23,16 @@ TEAM direction_lanes grid_directions(const search_grid *grid, lanes column, lane
     return u;
 }
 
-/* One element of the steering vectors, for directions that are as long as the aperture. */
-TEAM complex_lanes steering_toward(const array_model *model, direction_lanes u, int element) {
-    const float *x = model->positions + element;
-    return lanes_phasor(u.x * x[0] + u.y * x[model->pitch] + u.z * x[2 * model->pitch]);
+/* Likewise, of cells that are given by their index. */
+TEAM direction_lanes cell_directions(const search_grid *grid, lanes cell, float length) {
+    const float rounder = 0x1.8p23F;
+    float rows = (float)grid->elevations;
+    lanes column = ((cell + 0.5F) / rows - 0.5F + rounder) - rounder;
+    return grid_directions(grid, column, cell - column * rows, length);
+}
+
+TEAM vec3 first_direction(direction_lanes u) {
+    return vec3_of(lanes_first(u.x), lanes_first(u.y), lanes_first(u.z));
 }
 
 /* Where the parabola through three values is lowest, in steps from the middle one. */
@@ -53,8 +54,7 @@ TEAM vec3 minimum_direction(const search_grid *grid, const float *spectrum, int 
     if (row > 0 && row < rows - 1) {
         at_row += parabola_bottom(spectrum[cell - 1], spectrum[cell], spectrum[cell + 1]);
     }
-    direction_lanes u = grid_directions(grid, lanes_of(at_column), lanes_of(at_row), 1);
-    return vec3_of(lanes_first(u.x), lanes_first(u.y), lanes_first(u.z));
+    return first_direction(grid_directions(grid, lanes_of(at_column), lanes_of(at_row), 1));
 }
 
 /* Whether a cell lies below its eight neighbours; a tie goes to the lower index. */
@@ -101,16 +101,14 @@ TEAM void list_some_minima(const search_grid *grid, const float *spectrum, int f
  * neighbouring cells. It shares `counter` until it next meets. */
 TEAM scanned_grid list_grid_minima(const search_grid *grid, const float *spectrum, bool any,
                                    grid_minimum *minima, int *counter) {
-    int thread = crew_team() * TEAM_THREADS + team_lane();
     crew_sync();
-    if (thread == 0) {
+    if (crew_leads()) {
         *counter = 0;
     }
     crew_sync();
     if (any) {
         search_grid in_registers = *grid;
-        list_some_minima(&in_registers, spectrum, thread, crew_teams() * TEAM_THREADS, minima,
-                         counter);
+        list_some_minima(&in_registers, spectrum, crew_thread(), crew_threads(), minima, counter);
     }
     crew_sync();
     scanned_grid scanned = {grid, spectrum, minima, *counter};

@@ -1,9 +1,7 @@
 #include "dsp/music/grid.h"
 
-/* Cells are at most this wide, as rms phase across the array and in degrees. With one free angle
- * they cost little, and are narrower. */
-static const double CELL_PHASE[2] = {0.28, 0.56};
-static const double CELL_DEG[2] = {3, 10};
+#include "dsp/music/sky.h"
+
 /* In wavelengths. Beyond these, float no longer holds the phases well enough. */
 static const double LEAST_APERTURE = 1e-3;
 static const double MOST_APERTURE = 1e4;
@@ -30,7 +28,7 @@ typedef struct {
 
 static fitted_axis fit_axis(const grid_axis *axis, double step_deg, double aperture, bool both) {
     double phase_per_deg = TWO_PI * aperture * axis->extent / DEGREES_PER_RADIAN;
-    double width_deg = fmin(CELL_PHASE[both] / phase_per_deg, CELL_DEG[both]);
+    double width_deg = widest_cell_deg((float)phase_per_deg, both);
     if (step_deg > 0) {
         width_deg = step_deg <= width_deg ? step_deg * floor(width_deg / step_deg)
                                           : step_deg / ceil(step_deg / width_deg);
@@ -70,7 +68,7 @@ bool grid_fit(const grid_rule *rule, double frequency_hz, search_grid *grid, doa
         .elevation_turns = elevation.first_turns,
         .elevation_step_turns = elevation.step_turns,
         .wraps = range_span_deg(rule->azimuth.range) == 360,
-        .loss = 1.2F * square((float)(azimuth.half_cell_phase + elevation.half_cell_phase)),
+        .loss = cell_loss((float)(azimuth.half_cell_phase + elevation.half_cell_phase)),
     };
     return true;
 }

@@ -6,7 +6,7 @@
 #ifndef DSP_SUBSPACE_LANCZOS_H
 #define DSP_SUBSPACE_LANCZOS_H
 
-#include "dsp/subspace/count.h"
+#include "dsp/subspace/rank.h"
 #include "dsp/subspace/tridiagonal.h"
 
 typedef struct {
@@ -21,12 +21,12 @@ PORTABLE int lanczos_most_steps(const array_model *model) {
     return min_int(model->size, max_int(48, 2 * model->capacity + 16));
 }
 
-/* Enough for subspace_count() too, which can reuse it. */
+/* Enough for subspace_finish() too, which can reuse it. */
 PORTABLE int lanczos_scratch_floats(const array_model *model) {
     int steps = lanczos_most_steps(model);
     int own = (steps + 2) * 2 * model->pitch + (2 * steps + 2) * ROW_MULTIPLE +
               2 * round_up(steps + 1, ROW_MULTIPLE);
-    return max_int(own, whiteness_scratch_floats(model));
+    return max_int(own, finish_scratch_floats(model));
 }
 
 TEAM lanczos lanczos_in(const array_model *model, float *scratch) {
@@ -111,6 +111,7 @@ TEAM void lanczos_vectors(const lanczos *self, subspace *out, const array_model 
     team_sync();
     if (team_leads()) {
         out->solved = apart;
+        out->vectors = count;
     }
     team_sync();
 }
@@ -118,9 +119,11 @@ TEAM void lanczos_vectors(const lanczos *self, subspace *out, const array_model 
 /* Returns whether more steps are needed. */
 TEAM bool lanczos_check(lanczos *self, subspace *out, const array_model *model) {
     lanczos_values(self, out, model);
-    int count = count_by_values(out, model, out->known, out->snapshots);
-    bool nothing_larger =
-        model->fixed_count > 0 && out->values[count - 1] > subspace_tail(out, count);
+    int detected =
+        model->fixed_count > 0 ? 0 : count_detected(out, model, out->known, out->snapshots);
+    int count = vectors_needed(out, model, detected, out->snapshots);
+    bool is_given = model->fixed_count > 0 || (float)count >= out->snapshots * model->looks;
+    bool nothing_larger = is_given && out->values[count - 1] > subspace_tail(out, count);
     bool sure = nothing_larger || self->steps >= min_int(steps_to_be_sure(count), out->live);
     if (sure && lanczos_converged(self, out, count)) {
         lanczos_vectors(self, out, model, count);
@@ -185,7 +188,10 @@ TEAM bool lanczos_step(lanczos *self, subspace *out, const array_model *model) {
     float power = 0;
     if (self->next_check == 0) {
         self->most_steps = min_int(self->most_steps, out->live);
-        self->next_check = model->fixed_count > 0 ? model->fixed_count + 3 : steps_to_be_sure(4);
+        float looks = out->snapshots * model->looks;
+        self->next_check = looks < FEW_SNAPSHOTS    ? (int)looks + 1
+                           : model->fixed_count > 0 ? model->fixed_count + 3
+                                                    : steps_to_be_sure(4);
         if (team_leads()) {
             self->betas[0] = 0;
         }

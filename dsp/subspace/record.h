@@ -7,25 +7,44 @@
 /* The solver sees W R W / scale, which has a trace of 1, and steering vectors become W a, which
  * have a length of 1. The weights and the eigenvectors follow this header in memory. */
 typedef struct __attribute__((aligned(64))) {
-    int live;  /* channels with a weight */
-    int known; /* leading eigenvalues that the solver has given */
-    int count; /* of these, how many belong to sources */
+    int live;     /* channels with a weight */
+    int known;    /* leading eigenvalues that the solver has given */
+    int detected; /* of these, how many are beyond the reach of noise */
+    int clear;    /* of those, how many are beyond uneven floors too */
+    int count; /* how many span MUSIC's signal subspace: the detected, or as many as the user wants
+                */
+    int vectors; /* how many eigenvectors follow: those, or more for a short or a faint frame */
+    int surplus; /* signal eigenvalues after the known ones, for which there is no room */
     bool solved;
+    bool complete; /* a library has solved it, and has seen every eigenvalue */
+    bool levelled; /* the weights level the channels' powers */
+    bool whitened; /* R is the input's `whitened`, and not its `matrix` */
     float scale;
-    float rest;      /* the sum of the eigenvalues after the known ones */
-    float noise;     /* one noise eigenvalue; NaN where the snapshots are too few to tell */
-    float snapshots; /* independent ones */
+    float rest;        /* the sum of the noise eigenvalues after the known ones */
+    float noise;       /* one noise eigenvalue; NaN where the snapshots are too few to tell */
+    float least_noise; /* the level that whitening has given the noise, or 0 */
+    float noise_share; /* of that, how much is real, and was not added by whitening */
+    float distortion;  /* the largest eigenvalue that clipping has made, or 0 */
+    float snapshots;   /* independent ones */
     float values[MAX_SOURCES];
 } subspace;
 
-/* What the stages up to the count read of one frame. */
+/* What the subspace stage reads of one frame. */
 typedef struct {
     const staged_frame *frame;
     const complex32 *samples; /* the frame's first segment */
     int segment_length;
-    const complex32 *covariance; /* elements by elements */
-    const complex32 *matrix;     /* size by size; the covariance where nothing is combined */
+    const complex32 *matrix; /* size by size */
+    complex32 *whitened;     /* room for whitened_bytes(); NULL where ambient noise is left in */
 } subspace_input;
+
+PORTABLE size_t whitened_bytes(const array_model *model) {
+    return sizeof(complex32) * model->size * model->pitch;
+}
+
+PORTABLE const complex32 *subspace_matrix(const subspace *self, const subspace_input *in) {
+    return self->whitened ? in->whitened : in->matrix;
+}
 
 PORTABLE size_t subspace_bytes(const array_model *model) {
     return sizeof(subspace) + sizeof(float) * model->pitch * (1 + 2 * model->capacity);
@@ -41,6 +60,12 @@ PORTABLE float *subspace_weights(const subspace *self) {
 
 PORTABLE float *subspace_vector(const subspace *self, const array_model *model, int k) {
     return subspace_weights(self) + model->pitch * (1 + 2 * k);
+}
+
+/* The sources' part of an eigenvalue. A given count can take in eigenvalues that have none. */
+PORTABLE float signal_power(const subspace *self, int k) {
+    float value = at_least(self->values[k], 1e-9F);
+    return at_least(value - at_least(self->noise, 0), 1e-3F * value);
 }
 
 /* The first element's sample at this place in the frame. The others' follow, a segment apart. */

@@ -3,13 +3,14 @@
 #ifndef DSP_SUBSPACE_WHITENESS_H
 #define DSP_SUBSPACE_WHITENESS_H
 
-#include "dsp/subspace/subspace.h"
+#include "dsp/subspace/weights.h"
 
 enum {
     STRETCH = 128,
     SHORTEST_STRETCH = 12,
     STRETCH_PITCH = STRETCH + STRETCH / 2, /* zeros follow, so that any lag can be read */
     ROWS_AT_ONCE = 4,
+    OUTPUTS_PER_THREAD = STRETCH / TEAM_THREADS,
 };
 
 /* A few elements more than there are sources are enough to null them all. */
@@ -54,43 +55,58 @@ TEAM void make_deaf_beam(const subspace *self, const array_model *model, int cou
     }
 }
 
+/* Adds a few elements' share of the beam's outputs. They are read before any is used, so that a GPU
+ * waits for them together. Without `offsets` the snapshots follow each other, and a CPU takes many
+ * at once. */
+TEAM void add_elements(const complex32 *const rows[ROWS_AT_ONCE],
+                       const complex32 weights[ROWS_AT_ONCE], const size_t *offsets, int length,
+                       float re[OUTPUTS_PER_THREAD], float im[OUTPUTS_PER_THREAD]) {
+    for (int p = 0; p < (TEAM_THREADS > 1 ? OUTPUTS_PER_THREAD : length); p++) {
+        complex32 sum = complex_of(re[p], im[p]);
+        for (int r = 0; r < ROWS_AT_ONCE; r++) {
+            const float *sample = &rows[r][offsets != NULL ? offsets[p] : (size_t)p].re;
+            sum = complex_add_dot(sum, weights[r],
+                                  TEAM_THREADS > 1 ? *(const complex32 *)sample
+                                                   : complex_of(sample[0], sample[1]));
+        }
+        re[p] = sum.re;
+        im[p] = sum.im;
+    }
+}
+
 /* Writes every `stride`th output of the beam to `series`. */
 TEAM void listen_along(const array_model *model, const subspace_input *in, int count,
                        const float *beam, int length, int stride, float *series) {
-    enum { PER_THREAD = STRETCH / TEAM_THREADS };
     int size = listening_elements(model, count);
-    const float *imaginary = beam + listening_pitch(model, count);
-    const complex32 *firsts[PER_THREAD];
-    complex32 sums[PER_THREAD];
-    for (int p = 0; p < PER_THREAD; p++) {
-        firsts[p] =
-            samples_at(model, in, min_int(p * TEAM_THREADS + team_lane(), length - 1) * stride);
-        sums[p] = complex_of(0, 0);
+    int pitch = listening_pitch(model, count);
+    bool in_a_row = TEAM_THREADS == 1 && stride == 1 && length <= in->segment_length;
+    size_t offsets[OUTPUTS_PER_THREAD];
+    float re[OUTPUTS_PER_THREAD] = ZEROED;
+    float im[OUTPUTS_PER_THREAD] = ZEROED;
+    for (int p = 0; !in_a_row && p < OUTPUTS_PER_THREAD; p++) {
+        offsets[p] =
+            (samples_at(model, in, min_int(p * TEAM_THREADS + team_lane(), length - 1) * stride) -
+             in->samples);
     }
-    /* Several rows are read before any is used, so that a GPU waits for them together. */
     FOR_ROLLED (group, (size + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE) {
-        int first = group * ROWS_AT_ONCE;
-        int rows[ROWS_AT_ONCE];
+        const complex32 *rows[ROWS_AT_ONCE];
+        complex32 weights[ROWS_AT_ONCE];
         for (int r = 0; r < ROWS_AT_ONCE; r++) {
-            rows[r] = model->subarray[min_int(first + r, size - 1)] * in->segment_length;
+            int place = group * ROWS_AT_ONCE + r;
+            rows[r] = in->samples +
+                      element_of_place(model, min_int(place, size - 1)) * in->segment_length;
+            weights[r] = vector_entry(beam, pitch, place);
         }
-        complex32 samples[PER_THREAD][ROWS_AT_ONCE];
-        for (int e = 0; e < PER_THREAD * ROWS_AT_ONCE; e++) {
-            samples[e / ROWS_AT_ONCE][e % ROWS_AT_ONCE] =
-                firsts[e / ROWS_AT_ONCE][rows[e % ROWS_AT_ONCE]];
-        }
-        for (int p = 0; p < PER_THREAD; p++) {
-            for (int r = 0; r < ROWS_AT_ONCE; r++) {
-                sums[p] = complex_add_dot(
-                    sums[p], complex_of(beam[first + r], imaginary[first + r]), samples[p][r]);
-            }
+        if (in_a_row) {
+            add_elements(rows, weights, NULL, length, re, im);
+        } else {
+            add_elements(rows, weights, offsets, length, re, im);
         }
     }
     for (int p = 0; p < STRETCH_PITCH / TEAM_THREADS; p++) {
         int t = p * TEAM_THREADS + team_lane();
-        complex32 sum = t < length ? sums[p % PER_THREAD] : complex_of(0, 0);
-        series[t] = sum.re;
-        series[STRETCH_PITCH + t] = sum.im;
+        series[t] = t < length ? re[p % OUTPUTS_PER_THREAD] : 0;
+        series[STRETCH_PITCH + t] = t < length ? im[p % OUTPUTS_PER_THREAD] : 0;
     }
     team_sync();
 }

@@ -4,7 +4,7 @@
 #define DSP_WIDEBAND_BAND_NULL_H
 
 #include "dsp/covariance/bins.h"
-#include "dsp/music/refine.h"
+#include "dsp/wideband/refine.h"
 
 /* A bin speaks for a direction only where its null spectrum is below this. */
 #define WIDEST_BIN_NULL 0.5F
@@ -84,7 +84,7 @@ typedef struct {
 /* How deep the bin's own null nearby is, by a Newton step on the null's square root. With few noise
  * vectors some direction always fits, and the depth says nothing. */
 TEAM float own_depth(const null_spectrum *spectrum, const null_shape *shape) {
-    bool both = has_second_tangent(&spectrum->model->scan);
+    bool both = scans_both(&spectrum->model->scan);
     form2 sharp = {shape->sharpness.first, shape->sharpness.cross,
                    both ? shape->sharpness.second : 1};
     form2 inverse = {sharp.second, -sharp.cross, sharp.first};

@@ -3,8 +3,8 @@
 #define DSP_WIDEBAND_BAND_SEARCH_H
 
 #include "dsp/music/cells.h"
-#include "dsp/music/peaks.h"
 #include "dsp/wideband/band_null.h"
+#include "dsp/wideband/peaks.h"
 
 /* Its value is 1 where no bin speaks for the start. */
 TEAM refined_null band_descend(const band_spectrum *band, vec3 start, band_voters *voters) {

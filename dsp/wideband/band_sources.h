@@ -2,8 +2,8 @@
 #ifndef DSP_WIDEBAND_BAND_SOURCES_H
 #define DSP_WIDEBAND_BAND_SOURCES_H
 
-#include "dsp/music/report.h"
 #include "dsp/wideband/band_search.h"
+#include "dsp/wideband/report.h"
 
 /* Sums over the bins, for one peak. */
 enum { ACTIVE_BINS, FITTING_BINS, SHARP_BINS, SHARP_EVIDENCE, SOURCE_POWER };
@@ -53,7 +53,7 @@ TEAM bool add_testimony(const null_spectrum *spectrum, vec3 u, const peak_list *
     sums[SHARP_BINS] += sharp;
     sums[SHARP_EVIDENCE] += sharp ? at_least(excess / edge - 1, 0) : 0;
     sums[SOURCE_POWER] += excess * (1 - shape.value) / (float)signal->live *
-                          at_least(channel_noise(spectrum->model, signal), 0);
+                          at_least(channel_power(spectrum->model, signal, signal->noise), 0);
     return true;
 }
 
@@ -164,7 +164,7 @@ TEAM float band_survey(band_spectrum *band) {
     float sums[CREW_SUMS] = ZEROED;
     FOR_TEAMS (bin, band->bins) {
         const subspace *signal = bin_spectrum(band, bin).signal;
-        sums[0] += signal->live > 0 ? channel_noise(band->top.model, signal) : 0;
+        sums[0] += signal->live > 0 ? channel_power(band->top.model, signal, signal->noise) : 0;
         if (team_leads()) {
             band->in.claims[bin] = 0;
         }

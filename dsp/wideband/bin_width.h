@@ -3,7 +3,7 @@
 #define DSP_WIDEBAND_BIN_WIDTH_H
 
 #include "dsp/covariance/bins.h"
-#include "dsp/music/null.h"
+#include "dsp/wideband/null.h"
 
 /* Of the frequencies that a Hann window lets into a bin, in bins squared. */
 #define BIN_VARIANCE (1.0F / 3)

@@ -148,9 +148,10 @@ def test_bad_samples_spoil_one_frame(config, tmp_path):
     assert "NaN" in refusal_of("estimate", config, tmp_path / "x.npy")
 
 
-def test_frames_that_are_all_too_short_are_refused_once(config, tmp_path):
+def test_frames_that_are_all_too_short_are_refused_once(tmp_path):
+    config = write_config(tmp_path / "doad.json", ula(5, remove_dc=True))
     np.save(tmp_path / "x.npy", STACK)
-    assert "smoothing" in refusal_of("estimate", config, "--snapshots", 1, tmp_path / "x.npy")
+    assert "remove_dc" in refusal_of("estimate", config, "--snapshots", 1, tmp_path / "x.npy")
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

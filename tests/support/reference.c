@@ -143,3 +143,35 @@ double reference_null(const reference_eigen *eigen, int count, reference_array a
     reference_steering(array, azimuth_deg, elevation_deg, steering);
     return reference_outside(eigen, count, steering);
 }
+
+double reference_fit_cost(const reference_eigen *eigen, reference_array array,
+                          const reference_source *sources, int count, int snapshots) {
+    int size = eigen->size;
+    reference_eigen span = {size, NULL, zeroed((size_t)count * size, sizeof(double complex))};
+    for (int s = 0; s < count; s++) {
+        double complex *vector = span.vectors + (size_t)s * size;
+        reference_steering(array, sources[s].azimuth_deg, sources[s].elevation_deg, vector);
+        for (int earlier = 0; earlier < s; earlier++) {
+            const double complex *other = span.vectors + (size_t)earlier * size;
+            double complex part = dot(other, vector, size);
+            for (int i = 0; i < size; i++) {
+                vector[i] -= part * other[i];
+            }
+        }
+        double length = sqrt(creal(dot(vector, vector, size)));
+        for (int i = 0; i < size; i++) {
+            vector[i] /= length;
+        }
+    }
+    double noise = 0;
+    for (int k = count; k < size; k++) {
+        noise += eigen->values[k] / (size - count);
+    }
+    double cost = 0;
+    for (int k = 0; k < count; k++) {
+        double weight = snapshots * pow(eigen->values[k] - noise, 2) / (noise * eigen->values[k]);
+        cost += weight * reference_outside(&span, count, eigen->vectors + (size_t)k * size);
+    }
+    reference_release(&span);
+    return cost;
+}

@@ -43,5 +43,9 @@ void reference_release(reference_eigen *eigen);
 double reference_outside(const reference_eigen *eigen, int count, const double complex *vector);
 double reference_null(const reference_eigen *eigen, int count, reference_array array,
                       double azimuth_deg, double elevation_deg);
+/* The cost of weighted subspace fitting, which is minus a log-likelihood, on `count` eigenvectors.
+ */
+double reference_fit_cost(const reference_eigen *eigen, reference_array array,
+                          const reference_source *sources, int count, int snapshots);
 
 #endif

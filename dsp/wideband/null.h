@@ -1,10 +1,11 @@
 /* The null spectrum at one direction: the share of the steering vector that lies in the noise
  * subspace. It is summed from squares, so that it keeps its precision at the bottom of a null. */
-#ifndef DSP_MUSIC_NULL_H
-#define DSP_MUSIC_NULL_H
+#ifndef DSP_WIDEBAND_NULL_H
+#define DSP_WIDEBAND_NULL_H
 
+#include "dsp/array/manifold.h"
 #include "dsp/array/region.h"
-#include "dsp/subspace/subspace.h"
+#include "dsp/subspace/weights.h"
 
 typedef struct {
     const array_model *model;
@@ -37,12 +38,6 @@ TEAM float form_along(form2 form, float a, float b) {
     return form.first * a * a + 2 * form.cross * a * b + form.second * b * b;
 }
 
-TEAM lanes paths_along(const array_model *model, int i, vec3 v) {
-    const float *x = model->positions + i;
-    return lanes_load(x) * v.x + lanes_load(x + model->pitch) * v.y +
-           lanes_load(x + 2 * model->pitch) * v.z;
-}
-
 /* The share of their power that the steering vectors of two directions have in common. */
 TEAM float null_likeness(const null_spectrum *self, vec3 u, vec3 v) {
     vec3 turns = vec3_scaled(vec3_plus(u, -1, v), self->aperture);
@@ -64,12 +59,6 @@ TEAM void null_steer(const null_spectrum *self, vec3 u) {
         vector_store(self->steering, model->pitch, i, a);
         vector_store(self->remainder, model->pitch, i, a);
     }
-}
-
-/* The sources' part of an eigenvalue. A fixed count can take in eigenvalues that have none. */
-TEAM float signal_power(const subspace *signal, int k) {
-    float value = at_least(signal->values[k], 1e-9F);
-    return at_least(value - at_least(signal->noise, 0), 1e-3F * value);
 }
 
 /* Takes the signal subspace out of `remainder`, and returns how much of the steering vector's

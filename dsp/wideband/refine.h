@@ -1,9 +1,9 @@
 /* From a starting direction to the bottom of its null, by Newton steps in the tangent plane, where
  * the pole and the seam are ordinary places. The scan's edges do not hold it back. */
-#ifndef DSP_MUSIC_REFINE_H
-#define DSP_MUSIC_REFINE_H
+#ifndef DSP_WIDEBAND_REFINE_H
+#define DSP_WIDEBAND_REFINE_H
 
-#include "dsp/music/null.h"
+#include "dsp/wideband/null.h"
 
 /* Distances on the scale of a beam are given in radians of rms phase across the array. */
 #define LONGEST_STEP_PHASE 0.6F
@@ -19,10 +19,6 @@ typedef struct {
 
 TEAM bool is_blunt(const refined_null *null) {
     return vec3_dot(null->to_neighbour, null->to_neighbour) > 0;
-}
-
-TEAM bool has_second_tangent(const scan_region *scan) {
-    return scans_azimuth(scan) && scans_elevation(scan);
 }
 
 /* The unit eigenvector (a, b) of the form's larger eigenvalue. */
@@ -50,7 +46,7 @@ TEAM vec3 step_on_axis(const null_shape *shape, const tangents *along, float a, 
 
 TEAM vec3 newton_step(const scan_region *scan, const null_shape *shape, const tangents *along,
                       float trust) {
-    if (!has_second_tangent(scan)) {
+    if (!scans_both(scan)) {
         return step_on_axis(shape, along, 1, 0, trust);
     }
     float a;
@@ -65,7 +61,7 @@ TEAM vec3 newton_step(const scan_region *scan, const null_shape *shape, const ta
 TEAM vec3 guess_neighbour(const scan_region *scan, const null_shape *shape, const tangents *along) {
     float a = 1;
     float b = 0;
-    if (has_second_tangent(scan)) {
+    if (scans_both(scan)) {
         /* The axis on which `sharpness` over `beam` is least, in the basis that makes `beam` 1. */
         float floor = 1e-4F * (shape->beam.first + shape->beam.second);
         float unit = reciprocal_root(shape->beam.first + floor);

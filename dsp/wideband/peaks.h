@@ -1,8 +1,8 @@
 /* The distinct peaks of a frame. Nulls that the array cannot tell apart make one peak. */
-#ifndef DSP_MUSIC_PEAKS_H
-#define DSP_MUSIC_PEAKS_H
+#ifndef DSP_WIDEBAND_PEAKS_H
+#define DSP_WIDEBAND_PEAKS_H
 
-#include "dsp/music/refine.h"
+#include "dsp/wideband/refine.h"
 
 enum { MOST_SIDES = 64 };
 

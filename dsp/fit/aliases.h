@@ -1,0 +1,144 @@
+/* Directions that the array cannot tell from a source: its grating lobes, and their mirror images.
+ * Each is as deep a null as the source itself, so they are among a null spectrum's minima. */
+#ifndef DSP_FIT_ALIASES_H
+#define DSP_FIT_ALIASES_H
+
+#include "dsp/fit/measure.h"
+#include "dsp/fit/starts.h"
+
+/* An alias's steering vector differs from the source's by under so many times the source's misfit,
+ * and within these limits. */
+#define ALIAS_OVER_MISFIT 4.0F
+#define LEAST_ALIAS_DIFFERENCE 1e-4F
+#define MOST_ALIAS_DIFFERENCE 0.05F
+/* MUSIC's spectrum shows a source's aliases if its null is deeper than this. An echo's is not. */
+#define DEEP_NULL 0.1F
+/* Within a twentieth of a degree of the mirror, the two images are one direction. */
+#define LEAST_MIRROR_HEIGHT 1e-3F
+
+/* The minima of the null spectrum of the model's own steering vectors. It uses up the projection.
+ */
+CREW scanned_grid scan_model(fit_state *self) {
+    prepare_scan(self);
+    scan_nulls(&self->array, &self->frame.grid, self->projected.steering, self->projected.sources,
+               self->room.spectrum, self->room.steering_lanes);
+    return list_grid_minima(&self->frame.grid, self->room.spectrum, true, self->in.minima,
+                            &self->minimum_count);
+}
+
+/* The top of the lobe at `start`, in the beam that points at `source`. It is a fit of one source to
+ * that steering vector, and uses up `current`. */
+CREW vec3 climb_lobe(fit_state *self, vec3 source, vec3 start) {
+    fit_target kept = self->target;
+    crew_sync();
+    if (crew_team() == 0) {
+        steering_vector(&self->array, source, self->room.alias_vector);
+    }
+    if (crew_leads()) {
+        fit_target one_vector = {self->room.alias_vector, kept.values, 1, false, false};
+        self->target = one_vector;
+    }
+    model_end_with(&self->current, 0, start);
+    fit_refine(self);
+    vec3 top = self->current.directions[0];
+    crew_sync();
+    if (crew_leads()) {
+        self->target = kept;
+    }
+    crew_sync();
+    return top;
+}
+
+/* One source's direction and its aliases. */
+typedef struct {
+    vec3 *directions;
+    int count, room;
+} alias_list;
+
+TEAM void list_with_mirror(const scan_region *scan, alias_list *list, vec3 u) {
+    u = region_folded(scan, u);
+    int images = scan->crosses_mirror && vec3_dot(u, scan->mirror) > LEAST_MIRROR_HEIGHT ? 2 : 1;
+    images = min_int(images, list->room - list->count);
+    crew_sync();
+    FOR_CREW (image, images) {
+        list->directions[list->count + image] = image > 0 ? region_mirrored(scan, u) : u;
+    }
+    list->count += images;
+    crew_sync();
+}
+
+/* Whether a deep minimum lies beside none of the sources. */
+TEAM bool has_other_lobes(const fit_state *self, const scanned_grid *scanned) {
+    float deep = 0;
+    FOR_EACH (i, scanned->count) {
+        deep += scanned->minima[i].value < scanned->grid->loss + DEEP_NULL ? 1.0F : 0.0F;
+    }
+    bool other = false;
+    grid_minimum minimum = before_grid_minima();
+    for (int left = (int)team_sum(deep); left > 0 && !other; left--) {
+        minimum = next_grid_minimum(scanned, minimum);
+        other = !is_beside(self, self->current.directions, self->current.count,
+                           minimum_direction(scanned->grid, scanned->spectrum, minimum.cell));
+    }
+    return other;
+}
+
+/* Adds the grating lobes of the list's first direction. */
+CREW void list_grating_lobes(fit_state *self, const scanned_grid *scanned, float misfit,
+                             alias_list *list) {
+    vec3 source = list->directions[0];
+    float deep = scanned->grid->loss + DEEP_NULL;
+    float difference =
+        at_most(LEAST_ALIAS_DIFFERENCE + ALIAS_OVER_MISFIT * misfit, MOST_ALIAS_DIFFERENCE);
+    grid_minimum minimum = next_grid_minimum(scanned, before_grid_minima());
+    for (; minimum.value < deep && list->count < list->room;
+         minimum = next_grid_minimum(scanned, minimum)) {
+        vec3 u = minimum_direction(scanned->grid, scanned->spectrum, minimum.cell);
+        /* A close pair shares its minima, which lie between the two. */
+        if (is_beside(self, list->directions, list->count, u) ||
+            beam_pattern(&self->array, source, u) < ALIKE_PEAKS - deep) {
+            continue;
+        }
+        u = climb_lobe(self, source, u);
+        if (1 - beam_pattern(&self->array, source, u) < difference &&
+            !is_beside(self, list->directions, list->count, u)) {
+            list_with_mirror(&self->model.scan, list, u);
+        }
+    }
+}
+
+/* Moves the direction that is to be reported to the front. */
+TEAM void put_preferred_first(const scan_region *scan, const alias_list *list) {
+    for (int i = 1; crew_leads() && i < list->count; i++) {
+        vec3 u = list->directions[i];
+        if (region_prefers(scan, u, list->directions[0])) {
+            list->directions[i] = list->directions[0];
+            list->directions[0] = u;
+        }
+    }
+    crew_sync();
+}
+
+/* Lists each measured source's aliases in the workspace, and moves it to the one that is reported.
+ * `lobes` is NULL where there are only mirror images. */
+CREW void list_aliases(fit_state *self, const scanned_grid *lobes) {
+    source_model *chosen = self->room.spares;
+    model_copy(chosen, &self->current);
+    int used = 0;
+    FOR_ROLLED (source, chosen->count) {
+        alias_list list = {self->room.aliases + used, 0, MAX_ALIASES + source + 1 - used};
+        list_with_mirror(&self->model.scan, &list, chosen->directions[source]);
+        if (lobes != NULL) {
+            list_grating_lobes(self, lobes, self->sources[source].misfit, &list);
+        }
+        put_preferred_first(&self->model.scan, &list);
+        used += list.count;
+        if (crew_leads()) {
+            chosen->directions[source] = list.directions[0];
+            self->alias_ends[source] = used;
+        }
+    }
+    model_copy(&self->current, chosen);
+}
+
+#endif
