@@ -86,7 +86,8 @@ def test_listen_prints_the_same_lines_for_either_encoding(start, peers, encoding
         daemon.sender.send(frame(good, 1, tag=2**64 - 1) + frame(good, 2) + frame(bad, 3))
         lines = [line.strip() for line in listener.stdout if "backend" not in line]
         assert listener.wait(PATIENCE_S) == 0
-    assert lines == [reference.recv_multipart()[1].decode() for _ in range(5)][2:]
+    everything = [reference.recv_multipart()[1].decode() for _ in range(5)]
+    assert lines == [line for line in everything if parse_json(line)["array"] == "bow"]
 
 
 def test_listen_draws_a_table_and_keeps_text_from_steering_it(peers, tmp_path):
