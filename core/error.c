@@ -32,6 +32,7 @@ const char *error_code_name(doa_error_code code) {
         [ERROR_BAD_FILE] = "bad_file",
         [ERROR_NO_MEMORY] = "no_memory",
         [ERROR_SYSTEM] = "system",
+        [ERROR_BAD_EXTENSION] = "bad_extension",
     };
     return names[code];
 }

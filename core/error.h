@@ -20,6 +20,7 @@ typedef enum {
     ERROR_BAD_FILE,
     ERROR_NO_MEMORY,
     ERROR_SYSTEM,
+    ERROR_BAD_EXTENSION,
 } doa_error_code;
 
 typedef struct {

@@ -2,12 +2,15 @@
 #ifndef CORE_FRAME_H
 #define CORE_FRAME_H
 
+#include "core/error.h"
+
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* The values of both enums are those on the wire. */
-typedef enum { FRAME_SNAPSHOTS, FRAME_COVARIANCE } frame_kind;
+typedef enum { FRAME_SNAPSHOTS, FRAME_COVARIANCE, FRAME_POSE } frame_kind;
 
 typedef enum {
     SAMPLE_CF32,
@@ -20,6 +23,18 @@ typedef enum {
     SAMPLE_I32,
     SAMPLE_TYPE_COUNT,
 } sample_type;
+
+/* How the array stands. After the heading, +x is raised by the pitch, and then +y by the roll. */
+typedef struct {
+    double heading_deg; /* of +x, clockwise from north */
+    double pitch_deg, roll_deg;
+} doa_pose;
+
+/* In the order of the wire. NaN where a value is not stated. */
+typedef struct {
+    doa_pose pose;
+    double doppler_cycles; /* the phase gained from one transmitter's turn to the next */
+} frame_extension;
 
 typedef struct {
     frame_kind kind;
@@ -34,7 +49,27 @@ typedef struct {
     double sample_rate_hz;
     uint64_t tag;
     const void *samples; /* little-endian, at any alignment */
+    bool has_extension;  /* or else `extension` means nothing, so read it with frame_stated() */
+    frame_extension extension;
 } doa_frame;
+
+static inline frame_extension frame_stated(const doa_frame *frame) {
+    frame_extension none = {{NAN, NAN, NAN}, NAN};
+    return frame->has_extension ? frame->extension : none;
+}
+
+static inline bool pose_is_tilted(doa_pose pose) {
+    return !isnan(pose.pitch_deg) || !isnan(pose.roll_deg);
+}
+
+/* A frame that states nothing gets no extension. */
+static inline void frame_state(doa_frame *frame, frame_extension values) {
+    frame->has_extension = !isnan(values.pose.heading_deg) || pose_is_tilted(values.pose) ||
+                           !isnan(values.doppler_cycles);
+    frame->extension = values;
+}
+
+bool frame_check_extension(const doa_frame *frame, doa_error *error);
 
 static inline size_t sample_bytes(sample_type type) {
     static const uint8_t bytes[SAMPLE_TYPE_COUNT] = {8, 16, 4, 2, 2, 4, 2, 4};

@@ -83,6 +83,11 @@ bool replay_next(replay *self, doa_frame *frame, doa_error *error) {
         return replay_blame(self, error);
     }
     frame->array_id = array->id;
+    recording_pose stood = recording_frame_pose(self->source);
+    if (stood.stated) {
+        frame_state(frame,
+                    (frame_extension){{stood.heading_deg, stood.pitch_deg, stood.roll_deg}, NAN});
+    }
     if (self->shows_progress) {
         console_progress(self->frames, self->total);
     }

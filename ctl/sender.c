@@ -36,7 +36,7 @@ struct sender {
 };
 
 size_t sender_max_frame_bytes(const doa_config *config) {
-    return config->max_message_bytes - FRAME_HEADER_BYTES;
+    return config->max_message_bytes - FRAME_PREAMBLE_MAX_BYTES;
 }
 
 sender *sender_create(const job *task, bool endless, doa_error *error) {
@@ -148,7 +148,7 @@ bool sender_flush(sender *self, doa_error *error) {
 }
 
 void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
-    size_t bytes = FRAME_HEADER_BYTES + frame_payload_bytes(frame);
+    size_t bytes = frame_preamble_bytes(frame) + frame_payload_bytes(frame);
     if (self->buffers[self->messages % BUFFERS].used + bytes > self->bundle_bytes &&
         !sender_flush(self, error))
         return NULL;
@@ -157,9 +157,8 @@ void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
         !(work_reserve(&open->memory, open->used + bytes) || error_no_memory(error)))
         return NULL;
     uint8_t *header = (uint8_t *)open->memory.data + open->used;
-    frame_write_header(frame, header);
     open->used += bytes;
-    return header + FRAME_HEADER_BYTES;
+    return header + frame_write_header(frame, header);
 }
 
 bool sender_finish(sender *self, doa_error *error) {

@@ -89,7 +89,15 @@ static array_state *admit_one(const estimator *self, doa_answer *answer, admissi
                   answer->frame.array_id);
         return NULL;
     }
-    answer->heading_deg = array->plan->settings->heading_deg;
+    if (answer->frame.has_extension && !frame_check_extension(&answer->frame, &answer->error)) {
+        return NULL;
+    }
+    if (answer->frame.kind == FRAME_POSE) {
+        error_set(&answer->error, ERROR_BAD_HEADER, "a pose has no samples to estimate from");
+        return NULL;
+    }
+    double heading_deg = frame_stated(&answer->frame).pose.heading_deg;
+    answer->heading_deg = isnan(heading_deg) ? array->plan->settings->heading_deg : heading_deg;
     if (!staging_admit(array->plan, &answer->frame, admitted, &answer->error)) {
         return NULL;
     }

@@ -10,11 +10,16 @@
 #define DOAD_RESULT_MAGIC "DOAR"
 
 enum { DOAD_FRAME_VERSION = 1, DOAD_RESULT_VERSION = 1 };
-enum { DOAD_SNAPSHOTS, DOAD_COVARIANCE };
+enum { DOAD_SNAPSHOTS, DOAD_COVARIANCE, DOAD_POSE };
 enum { DOAD_CF32, DOAD_CF64, DOAD_CI16, DOAD_CI8, DOAD_CU8, DOAD_F32, DOAD_I16, DOAD_I32 };
 enum { DOAD_BY_CHANNEL, DOAD_INTERLEAVED };
 
-/* The samples follow it. */
+/* A frame's extension is a list of doubles, in this order. One that is NaN or missing is not
+ * stated. */
+enum { DOAD_HEADING_DEG, DOAD_PITCH_DEG, DOAD_ROLL_DEG, DOAD_DOPPLER_CYCLES };
+enum { DOAD_MAX_EXTENSION_BYTES = 4096 };
+
+/* The extension follows it, and then the samples. A pose has 0 channels and 0 snapshots. */
 typedef struct {
     char magic[4];
     uint8_t version;
@@ -24,7 +29,10 @@ typedef struct {
     uint32_t array_id;
     uint32_t channels;
     uint32_t snapshots; /* for a covariance, how many were averaged */
-    uint32_t reserved;  /* 0 */
+    union {
+        uint32_t extension_bytes; /* a multiple of 8 */
+        uint32_t reserved;        /* its name in version 0.1 */
+    };
     uint64_t sequence;
     int64_t time_ns;
     double frequency_hz;   /* 0 takes the config's */

@@ -5,7 +5,9 @@
 #include <string.h>
 
 static_assert(sizeof(doad_frame_header) == FRAME_HEADER_BYTES, "one header");
-static_assert((int)DOAD_I32 == SAMPLE_I32 && (int)DOAD_COVARIANCE == FRAME_COVARIANCE, "one code");
+static_assert((int)DOAD_I32 == SAMPLE_I32 && (int)DOAD_POSE == FRAME_POSE, "one code");
+static_assert(offsetof(frame_extension, doppler_cycles) == DOAD_DOPPLER_CYCLES * sizeof(double),
+              "one order");
 
 static bool check_identity(const doad_frame_header *header, doa_error *error) {
     const uint8_t *magic = (const uint8_t *)header->magic;
@@ -22,9 +24,9 @@ static bool check_identity(const doad_frame_header *header, doa_error *error) {
 }
 
 static bool check_shape(const doad_frame_header *header, doa_error *error) {
-    if (header->kind > DOAD_COVARIANCE)
+    if (header->kind > DOAD_POSE)
         return error_set(error, ERROR_BAD_HEADER,
-                         "the kind is %u, but must be 0 (snapshots) or 1 (covariance)",
+                         "the kind is %u, but must be 0 (snapshots), 1 (covariance) or 2 (pose)",
                          header->kind);
     if (header->sample_type >= SAMPLE_TYPE_COUNT)
         return error_set(error, ERROR_BAD_HEADER, "the sample type is %u, but must be 0 to %d",
@@ -33,9 +35,17 @@ static bool check_shape(const doad_frame_header *header, doa_error *error) {
         return error_set(error, ERROR_BAD_HEADER,
                          "the layout is %u, but must be 0 (by channel) or 1 (interleaved)",
                          header->layout);
-    if (header->reserved != 0)
-        return error_set(error, ERROR_BAD_HEADER, "the reserved field is %u, but must be 0",
-                         header->reserved);
+    if (header->extension_bytes % sizeof(double) != 0 ||
+        header->extension_bytes > DOAD_MAX_EXTENSION_BYTES) {
+        return error_set(error, ERROR_BAD_HEADER,
+                         "the extension has %u bytes, but must have a multiple of 8, up to %d",
+                         header->extension_bytes, DOAD_MAX_EXTENSION_BYTES);
+    }
+    if (header->kind == DOAD_POSE) {
+        return (header->channels == 0 && header->snapshots == 0 && header->extension_bytes > 0) ||
+               error_set(error, ERROR_BAD_HEADER,
+                         "kind 2 is a pose, which needs 0 channels, 0 snapshots and an extension");
+    }
     if (header->channels == 0 || header->snapshots == 0)
         return error_set(error, ERROR_BAD_HEADER, "the header has 0 %s",
                          header->channels == 0 ? "channels" : "snapshots");
@@ -74,7 +84,28 @@ static bool read_header(frame_reader *self, doa_answer *answer) {
     frame->snapshots = header.snapshots;
     frame->frequency_hz = header.frequency_hz;
     frame->sample_rate_hz = header.sample_rate_hz;
+    self->extension_due = header.extension_bytes;
     return true;
+}
+
+static bool read_extension(frame_reader *self, doa_answer *answer) {
+    size_t bytes = self->extension_due;
+    if (bytes > self->bytes_left) {
+        return error_set(
+            &answer->error, ERROR_TRUNCATED,
+            "the header announces an extension of %zu bytes, but only %zu follow it in one part",
+            bytes, self->bytes_left);
+    }
+    frame_extension values = frame_stated(&answer->frame);
+    memcpy(&values, self->next, bytes < sizeof values ? bytes : sizeof values);
+    frame_state(&answer->frame, values);
+    skip(self, bytes);
+    self->extension_due = 0;
+    return true;
+}
+
+static bool awaits_part(const frame_reader *self) {
+    return self->bytes_left == 0 && self->more_parts;
 }
 
 /* Leaves a frame that has an error with no size, so that nobody adds up a header's wild counts. */
@@ -140,7 +171,11 @@ bool frame_reader_next(frame_reader *self, doa_answer *answer) {
     if (!self->samples_due && !read_header(self, answer))
         return end_message(self, answer);
 
-    self->samples_due = self->bytes_left == 0 && self->more_parts;
+    if (self->extension_due > 0 && !awaits_part(self) && !read_extension(self, answer)) {
+        return end_message(self, answer);
+    }
+    self->samples_due =
+        awaits_part(self) && (answer->frame.kind != FRAME_POSE || self->extension_due > 0);
     if (self->samples_due) {
         self->frame = answer->frame;
         return false;
@@ -148,7 +183,7 @@ bool frame_reader_next(frame_reader *self, doa_answer *answer) {
     return read_samples(self, answer) || end_message(self, answer);
 }
 
-void frame_write_header(const doa_frame *frame, uint8_t header[FRAME_HEADER_BYTES]) {
+size_t frame_write_header(const doa_frame *frame, uint8_t *out) {
     doad_frame_header fields = {
         .magic = DOAD_FRAME_MAGIC,
         .version = DOAD_FRAME_VERSION,
@@ -158,11 +193,16 @@ void frame_write_header(const doa_frame *frame, uint8_t header[FRAME_HEADER_BYTE
         .array_id = frame->array_id,
         .channels = frame->channels,
         .snapshots = frame->snapshots,
+        .extension_bytes = frame->has_extension ? sizeof frame->extension : 0,
         .sequence = frame->sequence,
         .time_ns = frame->time_ns,
         .frequency_hz = frame->frequency_hz,
         .sample_rate_hz = frame->sample_rate_hz,
         .tag = frame->tag,
     };
-    memcpy(header, &fields, sizeof fields);
+    memcpy(out, &fields, sizeof fields);
+    if (frame->has_extension) {
+        memcpy(out + sizeof fields, &frame->extension, sizeof frame->extension);
+    }
+    return frame_preamble_bytes(frame);
 }

@@ -117,9 +117,10 @@ static void a_bad_field_ends_the_message_and_is_named(void **state) {
         size_t offset;
         uint8_t value;
         const char *named;
-    } faults[] = {{0, 'X', "magic"},     {4, 2, "version"},  {5, 2, "kind"},
-                  {6, 8, "sample type"}, {7, 2, "layout"},   {12, 0, "channels"},
-                  {16, 0, "snapshots"},  {23, 1, "reserved"}};
+    } faults[] = {{0, 'X', "magic"},   {4, 2, "version"},     {5, 3, "kind"},
+                  {5, 2, "pose"},      {6, 8, "sample type"}, {7, 2, "layout"},
+                  {12, 0, "channels"}, {16, 0, "snapshots"},  {23, 1, "extension"},
+                  {20, 4, "extension"}};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
         write_message(state);
         message[WHOLE + faults[i].offset] = faults[i].value;
@@ -152,6 +153,47 @@ static void a_real_covariance_spoils_only_itself(void **state) {
     assert_good(1);
 }
 
+/* Writes the header, an extension of these values, and returns the end of the samples. */
+static size_t write_extended(const doa_frame *frame, const double *values, uint32_t count) {
+    uint32_t bytes = count * sizeof *values;
+    frame_write_header(frame, message);
+    memcpy(message + 20, &bytes, sizeof bytes);
+    memcpy(message + FRAME_HEADER_BYTES, values, bytes);
+    return FRAME_HEADER_BYTES + bytes + frame_payload_bytes(frame);
+}
+
+static void an_extension_of_any_length_is_read_wherever_it_is_cut_off(void **state) {
+    (void)state;
+    const double values[] = {350, NAN, -7, 0.25, 1, 2};
+    for (uint32_t count = 1; count <= 6; count++) {
+        size_t end = write_extended(&MODEL, values, count), samples = end - PAYLOAD;
+        const size_t cuts[][3] = {{0, 0, end}, {0, 64, end}, {0, samples, end}, {64, samples, end}};
+        for (size_t i = 0; i < 4; i++) {
+            assert_int_equal(read_parts(cuts[i], 3), 1);
+            frame_extension stated = frame_stated(&answers[0].frame);
+            assert_ptr_equal(answers[0].frame.samples, message + samples);
+            assert_true(stated.pose.heading_deg == 350 && isnan(stated.pose.pitch_deg));
+            assert_true(count > 2 ? stated.pose.roll_deg == -7 : isnan(stated.pose.roll_deg));
+            assert_true(count > 3 ? stated.doppler_cycles == 0.25 : isnan(stated.doppler_cycles));
+        }
+        assert_int_equal(READ(samples - 1, end), 1);
+        assert_int_equal(answers[0].error.code, ERROR_TRUNCATED);
+    }
+}
+
+static void a_pose_is_whole_without_samples(void **state) {
+    (void)state;
+    doa_frame pose = {.kind = FRAME_POSE};
+    assert_true(isnan(frame_stated(&pose).pose.heading_deg));
+    frame_state(&pose, (frame_extension){{12, NAN, NAN}, NAN});
+    size_t end = frame_write_header(&pose, message);
+    frame_write_header(&MODEL, message + end);
+    assert_int_equal(READ(64, end, end + WHOLE), 2);
+    assert_true(answers[0].error.code == ERROR_NONE && answers[1].error.code == ERROR_NONE);
+    assert_true(answers[0].frame.kind == FRAME_POSE && !answers[1].frame.has_extension);
+    assert_true(frame_stated(&answers[0].frame).pose.heading_deg == 12);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(writes_each_field_at_its_offset, write_message),
@@ -162,6 +204,8 @@ int main(void) {
         cmocka_unit_test(a_bad_field_ends_the_message_and_is_named),
         cmocka_unit_test_setup(counts_that_overflow_are_refused, write_message),
         cmocka_unit_test_setup(a_real_covariance_spoils_only_itself, write_message),
+        cmocka_unit_test(an_extension_of_any_length_is_read_wherever_it_is_cut_off),
+        cmocka_unit_test(a_pose_is_whole_without_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,6 +29,9 @@ static size_t read_part(frame_reader *reader, const uint8_t *data, size_t bytes,
             check_error(&answer);
             continue;
         }
+        if (answer.frame.kind == FRAME_POSE) {
+            continue;
+        }
         size_t start = (const uint8_t *)answer.frame.samples - part;
         size_t payload = frame_payload_bytes(&answer.frame);
         assert(payload > 0 && start < bytes && payload <= bytes - start);
