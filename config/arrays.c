@@ -35,13 +35,16 @@ bool finish_channels(config_reader *reader, const cJSON *json, void *owner) {
 bool finish_calibration(config_reader *reader, const cJSON *json, void *owner) {
     (void)json;
     array_settings *settings = &((config_array *)owner)->settings;
-    if (settings->gain_db && settings->phase_deg)
-        return true;
-    if (!settings->gain_db && !settings->phase_deg)
-        return reader_fail(reader, NULL, "needs gain_db, phase_deg or both");
-    double **missing = settings->gain_db ? &settings->phase_deg : &settings->gain_db;
-    *missing = reader_allocate(reader, settings->elements, sizeof(double));
-    return *missing;
+    if (!settings->gain_db && !settings->phase_deg && !settings->delay_s && !settings->coupling) {
+        return reader_fail(reader, NULL, "needs gain_db, phase_deg, delay_s or coupling");
+    }
+    if (!settings->gain_db) {
+        settings->gain_db = reader_allocate(reader, settings->elements, sizeof(double));
+    }
+    if (!settings->phase_deg) {
+        settings->phase_deg = reader_allocate(reader, settings->elements, sizeof(double));
+    }
+    return settings->gain_db && settings->phase_deg;
 }
 
 static bool states(const cJSON *object, const char *name) {

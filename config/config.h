@@ -24,9 +24,21 @@ typedef enum { SOLVER_AUTO, SOLVER_LIBRARY } config_solver;
 typedef enum { OVERLOAD_BLOCK, OVERLOAD_DROP_OLDEST } config_overload;
 typedef enum { SOCKET_PULL, SOCKET_SUB, SOCKET_PUB, SOCKET_PUSH } config_socket_type;
 typedef enum { ENCODING_JSON, ENCODING_BINARY } config_encoding;
-typedef enum { GEOMETRY_ULA, GEOMETRY_UCA, GEOMETRY_URA, GEOMETRY_CUSTOM } config_shape;
+typedef enum {
+    GEOMETRY_ULA,
+    GEOMETRY_UCA,
+    GEOMETRY_URA,
+    GEOMETRY_CUSTOM,
+    GEOMETRY_MIMO
+} config_shape;
 typedef enum { ALONG_X, ALONG_Y, ALONG_Z } config_axis;
 typedef enum { IN_PLANE_YZ, IN_PLANE_XY } config_plane;
+
+/* One of the two lists is NULL. */
+typedef struct {
+    size_t count;
+    double (*m)[3], (*wavelengths)[3];
+} config_points;
 
 /* The geometry as the user described it. `array_settings` has the positions that follow. */
 typedef struct {
@@ -36,8 +48,7 @@ typedef struct {
     config_plane plane;
     bool clockwise;
     double size_m, size_wavelengths; /* the spacing or the radius; one of the two is 0 */
-    size_t position_count;
-    double (*positions_m)[3], (*positions_wavelengths)[3];
+    config_points positions, transmitters, receivers;
 } config_geometry;
 
 typedef struct {

@@ -3,9 +3,9 @@
 #include "config/key.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-enum { MAX_OBJECT_FILE_BYTES = 1 << 20 };
+/* Room for the largest coupling matrix. */
+enum { MAX_OBJECT_FILE_BYTES = 8 << 20 };
 
 bool key_read(config_reader *reader, const config_key *key, const cJSON *json, void *owner) {
     return key->type->read(reader, key, json, owner) &&
@@ -78,26 +78,17 @@ static bool read_object(config_reader *reader, const config_key *key, const cJSO
     return true;
 }
 
-static cJSON *load_object_file(config_reader *reader, const char *path) {
-    struct stat status;
-    /* A pipe would hold up a reload for ever. */
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        reader_fail(reader, NULL, "%s: not a regular file", path);
-        return NULL;
-    }
-    cJSON *json = config_json_load(path, MAX_OBJECT_FILE_BYTES, reader->error);
-    if (!json && reader->error->code != ERROR_NO_MEMORY)
-        reader_fail(reader, NULL, "%s: %s", path, reader->error->message);
-    return json;
-}
-
 static bool read_object_file(config_reader *reader, const config_key *key, const cJSON *json,
                              void *owner) {
     if (!cJSON_IsString(json))
         return read_object(reader, key, json, owner);
-    const char *path = reader_absolute_path(reader, json->valuestring);
-    cJSON *content = path ? load_object_file(reader, path) : NULL;
-    bool ok = content && read_object(reader, key, content, owner);
+    const char *path = reader_regular_file(reader, json->valuestring);
+    if (!path) {
+        return false;
+    }
+    cJSON *content = config_json_load(path, MAX_OBJECT_FILE_BYTES, reader->error);
+    bool ok =
+        content ? read_object(reader, key, content, owner) : reader_fail_in_file(reader, path);
     cJSON_Delete(content);
     return ok;
 }

@@ -3,16 +3,25 @@
 
 #include <math.h>
 
-static const char *length_name(config_shape type) {
-    if (type == GEOMETRY_CUSTOM)
-        return "positions";
-    return type == GEOMETRY_UCA ? "radius" : "spacing";
+static size_t count_elements(const config_geometry *geometry) {
+    switch (geometry->type) {
+    case GEOMETRY_CUSTOM:
+        return geometry->positions.count;
+    case GEOMETRY_MIMO:
+        return geometry->transmitters.count * geometry->receivers.count;
+    case GEOMETRY_URA:
+        return (size_t)geometry->columns * geometry->rows;
+    default:
+        return geometry->elements;
+    }
 }
 
-static size_t count_elements(const config_geometry *geometry) {
-    if (geometry->type == GEOMETRY_CUSTOM)
-        return geometry->position_count;
-    return geometry->type == GEOMETRY_URA ? geometry->columns * geometry->rows : geometry->elements;
+static void add_point(const config_points *points, size_t index, double wavelength_m,
+                      double position_m[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        position_m[axis] +=
+            points->m ? points->m[index][axis] : points->wavelengths[index][axis] * wavelength_m;
+    }
 }
 
 static void place(const config_geometry *geometry, uint32_t element, double wavelength_m,
@@ -36,28 +45,52 @@ static void place(const config_geometry *geometry, uint32_t element, double wave
         break;
     }
     case GEOMETRY_CUSTOM:
-        for (int axis = 0; axis < 3; axis++)
-            position_m[axis] = geometry->positions_m
-                                   ? geometry->positions_m[element][axis]
-                                   : geometry->positions_wavelengths[element][axis] * wavelength_m;
+        add_point(&geometry->positions, element, wavelength_m, position_m);
+        break;
+    case GEOMETRY_MIMO:
+        add_point(&geometry->transmitters, element / geometry->receivers.count, wavelength_m,
+                  position_m);
+        add_point(&geometry->receivers, element % geometry->receivers.count, wavelength_m,
+                  position_m);
         break;
     }
 }
 
-static bool check(config_reader *reader, const config_geometry *geometry, double frequency_hz) {
-    const char *length = length_name(geometry->type);
-    bool in_metres = geometry->size_m > 0 || geometry->positions_m;
-    bool in_wavelengths = geometry->size_wavelengths > 0 || geometry->positions_wavelengths;
-    if (in_metres == in_wavelengths)
+static bool check_unit(config_reader *reader, const char *length, bool in_metres,
+                       bool in_wavelengths, double frequency_hz) {
+    if (in_metres == in_wavelengths) {
         return reader_fail(reader, NULL, "needs either %s_m or %s_wavelengths", length, length);
-    if (in_wavelengths && frequency_hz == 0)
-        return reader_fail(reader, NULL, "%s_wavelengths needs the array's frequency_hz", length);
+    }
+    return in_metres || frequency_hz > 0 ||
+           reader_fail(reader, NULL, "%s_wavelengths needs the array's frequency_hz", length);
+}
 
+static bool check_points(config_reader *reader, const char *name, const config_points *points,
+                         double frequency_hz) {
+    return check_unit(reader, name, points->m, points->wavelengths, frequency_hz);
+}
+
+static bool check_lengths(config_reader *reader, const config_geometry *geometry,
+                          double frequency_hz) {
+    switch (geometry->type) {
+    case GEOMETRY_CUSTOM:
+        return check_points(reader, "positions", &geometry->positions, frequency_hz);
+    case GEOMETRY_MIMO:
+        return check_points(reader, "transmitters", &geometry->transmitters, frequency_hz) &&
+               check_points(reader, "receivers", &geometry->receivers, frequency_hz);
+    default:
+        return check_unit(reader, geometry->type == GEOMETRY_UCA ? "radius" : "spacing",
+                          geometry->size_m > 0, geometry->size_wavelengths > 0, frequency_hz);
+    }
+}
+
+static bool check_count(config_reader *reader, const config_geometry *geometry) {
     size_t elements = count_elements(geometry);
-    if (elements < MIN_ELEMENTS || elements > MAX_ELEMENTS)
-        return reader_fail(reader, NULL, "columns times rows must make %d to %d elements",
-                           MIN_ELEMENTS, MAX_ELEMENTS);
-    return true;
+    return (elements >= MIN_ELEMENTS && elements <= MAX_ELEMENTS) ||
+           reader_fail(reader, NULL, "%s must make %d to %d elements",
+                       geometry->type == GEOMETRY_MIMO ? "transmitters times receivers"
+                                                       : "columns times rows",
+                       MIN_ELEMENTS, MAX_ELEMENTS);
 }
 
 bool finish_geometry(config_reader *reader, const cJSON *json, void *owner) {
@@ -65,12 +98,15 @@ bool finish_geometry(config_reader *reader, const cJSON *json, void *owner) {
     config_array *array = owner;
     const config_geometry *geometry = &array->geometry;
     array_settings *settings = &array->settings;
-    if (!check(reader, geometry, settings->frequency_hz))
+    if (!check_lengths(reader, geometry, settings->frequency_hz) ||
+        !check_count(reader, geometry)) {
         return false;
+    }
 
     settings->elements = (uint32_t)count_elements(geometry);
     settings->columns = geometry->type == GEOMETRY_ULA ? geometry->elements : geometry->columns;
     settings->rows = geometry->type == GEOMETRY_ULA ? 1 : geometry->rows;
+    settings->receivers = (uint32_t)geometry->receivers.count;
     settings->positions_m = reader_allocate(reader, settings->elements, sizeof(double[3]));
     if (!settings->positions_m)
         return false;

@@ -65,27 +65,38 @@ static void *fail_with_errno(doa_error *error) {
     return NULL;
 }
 
-static cJSON *parse_stream(FILE *file, size_t max_bytes, doa_error *error) {
+static char *read_stream(FILE *file, size_t max_bytes, size_t *bytes, doa_error *error) {
     char *text = malloc(max_bytes + 1);
-    if (!text)
+    if (!text) {
         return fail_with_errno(error);
-    cJSON *json = NULL;
-    size_t bytes = fread(text, 1, max_bytes + 1, file);
-    if (ferror(file))
+    }
+    *bytes = fread(text, 1, max_bytes + 1, file);
+    if (ferror(file)) {
         fail_with_errno(error);
-    else if (bytes > max_bytes)
+    } else if (*bytes > max_bytes) {
         error_set(error, ERROR_BAD_CONFIG, "larger than the limit of %zu MiB", max_bytes >> 20);
-    else
-        json = config_json_parse(text, bytes, error);
+    } else {
+        text[*bytes] = '\0';
+        return text;
+    }
     free(text);
-    return json;
+    return NULL;
+}
+
+char *config_text_load(const char *path, size_t max_bytes, size_t *bytes, doa_error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return fail_with_errno(error);
+    }
+    char *text = read_stream(file, max_bytes, bytes, error);
+    fclose(file);
+    return text;
 }
 
 cJSON *config_json_load(const char *path, size_t max_bytes, doa_error *error) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_with_errno(error);
-    cJSON *json = parse_stream(file, max_bytes, error);
-    fclose(file);
+    size_t bytes;
+    char *text = config_text_load(path, max_bytes, &bytes, error);
+    cJSON *json = text ? config_json_parse(text, bytes, error) : NULL;
+    free(text);
     return json;
 }

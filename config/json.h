@@ -7,7 +7,9 @@
 #include <cjson/cJSON.h>
 
 cJSON *config_json_parse(const char *text, size_t bytes, doa_error *error);
-/* The message does not name the file. */
+/* The messages of these two do not name the file. The caller frees the text, which ends in a NUL.
+ */
+char *config_text_load(const char *path, size_t max_bytes, size_t *bytes, doa_error *error);
 cJSON *config_json_load(const char *path, size_t max_bytes, doa_error *error);
 
 #endif

@@ -49,14 +49,16 @@ extern const value_type integer_value;     /* uint32_t */
 extern const value_type number_value;      /* double */
 extern const value_type choice_value;      /* an enum */
 extern const value_type string_value;      /* const char * */
-extern const value_type point_value;       /* double[3] */
+extern const value_type point_value;       /* double[3], or a complex number's double[2] */
 extern const value_type range_value;       /* angle_range */
 extern const value_type band_value;        /* double[2] */
 extern const value_type subarray_value;    /* a config_array's smoothing */
 extern const value_type object_value;      /* its keys' fields, in the same owner */
 extern const value_type object_file_value; /* the same, which may also stand in a file */
 extern const value_type list_value;        /* a pointer and a count */
+extern const value_type points_value;      /* the same, of points that may stand in a CSV file */
 extern const value_type per_element_value; /* a pointer in a config_array */
+extern const value_type matrix_value;      /* the same, with a row for each element */
 
 extern const config_key config_root;
 

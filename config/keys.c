@@ -35,8 +35,7 @@ static const char *const solvers[] = {"auto", "library"};
 static const char *const overloads[] = {"block", "drop_oldest"};
 static const char *const socket_types[] = {"pull", "sub", "pub", "push"};
 static const char *const encodings[] = {"json", "binary"};
-static const char *const sample_types[] = {"cf32", "cf64", "ci16", "ci8", "cu8", "f32", "i16", "i32"};
-static const char *const shapes[] = {"ula", "uca", "ura", "custom"};
+static const char *const shapes[] = {"ula", "uca", "ura", "custom", "mimo"};
 static const char *const axes[] = {"x", "y", "z"};
 static const char *const planes[] = {"yz", "xy"};
 
@@ -45,14 +44,16 @@ static bool is_ula(const void *array)        { return shape_of(array) == GEOMETR
 static bool is_uca(const void *array)        { return shape_of(array) == GEOMETRY_UCA; }
 static bool is_ura(const void *array)        { return shape_of(array) == GEOMETRY_URA; }
 static bool is_custom(const void *array)     { return shape_of(array) == GEOMETRY_CUSTOM; }
+static bool is_mimo(const void *array)       { return shape_of(array) == GEOMETRY_MIMO; }
 static bool is_ula_or_uca(const void *array) { return is_ula(array) || is_uca(array); }
 static bool is_ula_or_ura(const void *array) { return is_ula(array) || is_ura(array); }
 
 static const config_key position = {.type = &point_value, .size = sizeof(double[3]), .min = -1e12, .max = 1e12};
-#define POSITIONS LIST(position, MIN_ELEMENTS, MAX_ELEMENTS), COUNT(config_array, geometry.position_count)
+#define POINTS(list, unit, least) GEOMETRY(list.unit), COUNT(config_array, geometry.list.count), \
+    .type = &points_value, .keys = &position, .min = (least), .max = MAX_ELEMENTS
 
 static const config_key geometry_keys[] = {
-    {"type",                  GEOMETRY(type), CHOICE(shapes, GEOMETRY_ULA, GEOMETRY_CUSTOM), REQUIRED},
+    {"type",                  GEOMETRY(type), CHOICE(shapes, GEOMETRY_ULA, GEOMETRY_MIMO), REQUIRED},
     {"elements",              GEOMETRY(elements), INTEGER(MIN_ELEMENTS, MAX_ELEMENTS), REQUIRED, .applies = is_ula_or_uca},
     {"columns",               GEOMETRY(columns), INTEGER(1, MAX_ELEMENTS), REQUIRED, .applies = is_ura},
     {"rows",                  GEOMETRY(rows), INTEGER(1, MAX_ELEMENTS), REQUIRED, .applies = is_ura},
@@ -60,8 +61,12 @@ static const config_key geometry_keys[] = {
     {"spacing_wavelengths",   GEOMETRY(size_wavelengths), LENGTH, .applies = is_ula_or_ura},
     {"radius_m",              GEOMETRY(size_m), LENGTH, .applies = is_uca},
     {"radius_wavelengths",    GEOMETRY(size_wavelengths), LENGTH, .applies = is_uca},
-    {"positions_m",           GEOMETRY(positions_m), POSITIONS, .applies = is_custom},
-    {"positions_wavelengths", GEOMETRY(positions_wavelengths), POSITIONS, .applies = is_custom},
+    {"positions_m",           POINTS(positions, m, MIN_ELEMENTS), .applies = is_custom},
+    {"positions_wavelengths", POINTS(positions, wavelengths, MIN_ELEMENTS), .applies = is_custom},
+    {"transmitters_m",        POINTS(transmitters, m, 1), .applies = is_mimo},
+    {"transmitters_wavelengths", POINTS(transmitters, wavelengths, 1), .applies = is_mimo},
+    {"receivers_m",           POINTS(receivers, m, 1), .applies = is_mimo},
+    {"receivers_wavelengths", POINTS(receivers, wavelengths, 1), .applies = is_mimo},
     {"axis",                  GEOMETRY(axis), CHOICE(axes, ALONG_X, ALONG_Z), DEFAULT("y"), .applies = is_ula},
     {"plane",                 GEOMETRY(plane), CHOICE(planes, IN_PLANE_YZ, IN_PLANE_XY), DEFAULT("yz"), .applies = is_ura},
     {"clockwise",             GEOMETRY(clockwise), BOOLEAN, REQUIRED, .applies = is_uca},
@@ -77,9 +82,14 @@ static const config_key scan_keys[] = {
 
 static const config_key gain = {NUMBER(-100, 100), .size = sizeof(double)};
 static const config_key phase = {NUMBER(-1e6, 1e6), .size = sizeof(double)};
+static const config_key delay = {NUMBER(-1e3, 1e3), .size = sizeof(double)};
+static const config_key coupling = {.type = &point_value, .size = sizeof(double[2]), .min = -1e6, .max = 1e6};
 static const config_key calibration_keys[] = {
     {"gain_db",   SETTING(gain_db), PER_ELEMENT(gain)},
     {"phase_deg", SETTING(phase_deg), PER_ELEMENT(phase)},
+    {"delay_s",   SETTING(delay_s), PER_ELEMENT(delay)},
+    {"frequency_hz", SETTING(calibration_hz), NUMBER(1e-3, 1e16)},
+    {"coupling",  SETTING(coupling), .type = &matrix_value, .keys = &coupling, .max = MAX_COUPLED_ELEMENTS},
     {0},
 };
 
@@ -121,7 +131,7 @@ static const config_key curve_keys[] = {
 
 static const config_key raw_keys[] = {
     {"array",       SOCKET(raw.array_name), STRING, REQUIRED},
-    {"sample_type", SOCKET(raw.type), CHOICE(sample_types, SAMPLE_CF32, SAMPLE_I32), DEFAULT("cf32")},
+    {"sample_type", SOCKET(raw.type), CHOICE(SAMPLE_TYPE_NAMES, SAMPLE_CF32, SAMPLE_I32), DEFAULT("cf32")},
     {"snapshots",   SOCKET(raw.snapshots), INTEGER(1, UINT32_MAX), REQUIRED},
     {"sample_rate_hz", SOCKET(raw.sample_rate_hz), NUMBER(1e-3, 1e16)},
     {"split_snapshots", SOCKET(raw.split_snapshots), BOOLEAN, DEFAULT(false)},

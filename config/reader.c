@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct config_block {
     struct config_block *next;
@@ -49,6 +50,16 @@ char *reader_absolute_path(config_reader *self, const char *path) {
     return reader_format(self, "%s/%s", strcmp(self->folder, "/") == 0 ? "" : self->folder, path);
 }
 
+char *reader_regular_file(config_reader *self, const char *path) {
+    char *absolute = reader_absolute_path(self, path);
+    struct stat status;
+    if (absolute && stat(absolute, &status) == 0 && !S_ISREG(status.st_mode)) {
+        reader_fail(self, NULL, "%s: not a regular file", absolute);
+        return NULL;
+    }
+    return absolute;
+}
+
 size_t reader_enter_key(config_reader *self, const char *name) {
     size_t mark = strlen(self->path);
     snprintf(self->path + mark, sizeof self->path - mark, "%s%s", mark ? "." : "", name);
@@ -76,4 +87,9 @@ bool reader_fail(config_reader *self, const char *name, const char *format, ...)
         reader_enter_key(self, name);
     return error_set(self->error, ERROR_BAD_CONFIG, "%s: %s",
                      self->path[0] ? self->path : "the config", cause);
+}
+
+bool reader_fail_in_file(config_reader *self, const char *path) {
+    return self->error->code != ERROR_NO_MEMORY &&
+           reader_fail(self, NULL, "%s: %s", path, self->error->message);
 }

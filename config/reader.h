@@ -16,6 +16,8 @@ void *reader_allocate(config_reader *self, size_t count, size_t size);
 __attribute__((format(printf, 2, 3))) char *reader_format(config_reader *self, const char *format,
                                                           ...);
 char *reader_absolute_path(config_reader *self, const char *path);
+/* The absolute path, unless that is a pipe or the like, which would hold up a reload for ever. */
+char *reader_regular_file(config_reader *self, const char *path);
 void reader_free_all(struct config_block *memory);
 
 /* Each extends the path, and returns the mark that `reader_leave` cuts it back to. */
@@ -26,5 +28,7 @@ void reader_leave(config_reader *self, size_t mark);
 /* Blames the key at hand, or its member `name` unless that is NULL. Returns false. */
 __attribute__((format(printf, 3, 4))) bool reader_fail(config_reader *self, const char *name,
                                                        const char *format, ...);
+/* Puts the key at hand and the file in front of the error that is set. Returns false. */
+bool reader_fail_in_file(config_reader *self, const char *path);
 
 #endif

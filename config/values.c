@@ -132,17 +132,20 @@ static void print_string(config_printer *printer, const config_key *key, const v
 static bool read_point(config_reader *reader, const config_key *key, const cJSON *json,
                        void *owner) {
     double *point = key_field(key, owner);
-    for (int axis = 0; axis < 3; axis++) {
+    int axes = (int)(key->size / sizeof *point);
+    for (int axis = 0; axis < axes; axis++) {
         const cJSON *coordinate = cJSON_GetArrayItem(json, axis);
-        if (!is_tuple(json, 3) || !is_in_range(key, coordinate))
-            return expect(reader, key, "[x, y, z], each a number");
+        if (!is_tuple(json, axes) || !is_in_range(key, coordinate))
+            return expect(reader, key,
+                          axes == 3 ? "[x, y, z], each a number"
+                                    : "[real, imaginary], each a number");
         point[axis] = coordinate->valuedouble;
     }
     return true;
 }
 
 static void print_point(config_printer *printer, const config_key *key, const void *owner) {
-    write_tuple(printer->out, key_field(key, owner), 3);
+    write_tuple(printer->out, key_field(key, owner), key->size / sizeof(double));
 }
 
 static bool read_range(config_reader *reader, const config_key *key, const cJSON *json,

@@ -1,5 +1,8 @@
 #include "core/frame.h"
 
+const char *const SAMPLE_TYPE_NAMES[SAMPLE_TYPE_COUNT] = {"cf32", "cf64", "ci16", "ci8",
+                                                          "cu8",  "f32",  "i16",  "i32"};
+
 /* A gyro may count whole turns, but no platform has made this many. */
 static const double LARGEST_VALUE = 1e9;
 

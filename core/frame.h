@@ -24,6 +24,9 @@ typedef enum {
     SAMPLE_TYPE_COUNT,
 } sample_type;
 
+/* As users write them. */
+extern const char *const SAMPLE_TYPE_NAMES[SAMPLE_TYPE_COUNT];
+
 /* How the array stands. After the heading, +x is raised by the pitch, and then +y by the roll. */
 typedef struct {
     double heading_deg; /* of +x, clockwise from north */

@@ -1,55 +1,88 @@
-#include "core/buffer.h"
-#include "ctl/direction.h"
-#include "ctl/replay.h"
-#include "dsp/array/pilot.h"
+#include "ctl/console.h"
+#include "ctl/looks.h"
+#include "dsp/array/calibration.h"
 
-static bool add_frames(pilot *meter, replay *file, doa_error *error) {
-    work_buffer samples = {0};
-    for (doa_frame frame; replay_next(file, &frame, error);) {
-        bool read = work_reserve(&samples, frame_payload_bytes(&frame))
-                        ? replay_read(file, samples.data, error)
-                        : error_no_memory(error);
-        frame.samples = samples.data;
-        if (!read || !(pilot_add(meter, &frame, error) || replay_blame(file, error)))
-            break;
-    }
-    free(samples.data);
-    return error->code == ERROR_NONE;
+/* Adding zero turns a rounded -0 into 0. */
+static double rounded(double value, double steps) {
+    return round(value * steps) / steps + 0.0;
 }
 
-static void print_list(const char *key, const double *values, uint32_t count) {
+static void print_list(const char *key, const double *values, uint32_t count, double steps) {
     printf("\"%s\": [", key);
-    /* Adding zero turns a rounded -0 into 0. */
-    for (uint32_t i = 0; i < count; i++)
-        printf("%s%.3f", i > 0 ? ", " : "", round(values[i] * 1000) / 1000 + 0.0);
+    for (uint32_t i = 0; i < count; i++) {
+        printf("%s%.8g", i > 0 ? ", " : "", rounded(values[i], steps));
+    }
     printf("]");
 }
 
-static bool measure(pilot *meter, replay *file, doa_error *error) {
-    double gain_db[MAX_ELEMENTS], phase_deg[MAX_ELEMENTS];
-    if (!add_frames(meter, file, error))
-        return false;
-    if (!pilot_solve(meter, gain_db, phase_deg, error))
-        return replay_blame(file, error);
-    uint32_t elements = file->task->array->settings.elements;
+static void print_calibration(const measured_calibration *found, uint32_t size) {
     printf("{");
-    print_list("gain_db", gain_db, elements);
+    print_list("gain_db", found->gain_db, size, 1e3);
     printf(", ");
-    print_list("phase_deg", phase_deg, elements);
-    printf("}\n");
-    return true;
+    print_list("phase_deg", found->phase_deg, size, 1e3);
+    if (found->reference_hz > 0) {
+        printf(", \"frequency_hz\": %.17g, ", found->reference_hz);
+        print_list("delay_s", found->delay_s, size, 1e18);
+    }
+    for (uint32_t i = 0; found->coupling != NULL && i < size * size; i++) {
+        const char *before = i == 0 ? ", \"coupling\": [[" : (i % size == 0 ? "], [" : ", ");
+        printf("%s[%g, %g]", before, rounded(found->coupling[i][0], 1e5),
+               rounded(found->coupling[i][1], 1e5));
+    }
+    printf(found->coupling != NULL ? "]]}\n" : "}\n");
+}
+
+/* As `peak_db` would show it, up to what float can. */
+static double peak_db(look_score score) {
+    return -10 * log10(fmax(score.misfit, 1e-7));
+}
+
+static void report_check(const measured_calibration *found) {
+    if (found->directions == 1) {
+        console_note("one direction cannot show whether this holds in others. Where the antennas "
+                     "couple, it can make bearings worse than no calibration does. To find out, "
+                     "give several --source and file pairs, or a turn with --to");
+        return;
+    }
+    char without[48] = "no bearing";
+    if (found->uncalibrated.misfit < LOST_BEARING_MISFIT) {
+        snprintf(without, sizeof without, "%.2f degrees", found->uncalibrated.error_deg);
+    }
+    console_note("measured %s from %zu directions",
+                 found->coupling != NULL ? "gains, phases and coupling"
+                                         : "gains and phases, and no coupling,",
+                 found->directions);
+    console_note("on directions left out of the fit, the median error is %.2f degrees and peak_db "
+                 "%.0f; with no calibration, %s and %.0f",
+                 found->calibrated.error_deg, peak_db(found->calibrated), without,
+                 peak_db(found->uncalibrated));
+}
+
+static void report(const measured_calibration *found, const array_settings *array) {
+    report_check(found);
+    if (found->reference_hz > 0) {
+        console_note("measured delays from %zu carriers, %.10g to %.10g Hz", found->carriers,
+                     found->lowest_hz, found->highest_hz);
+    } else if (found->carriers > 1) {
+        console_note("measured no delays, which takes carriers 0.5%% apart or more, and some "
+                     "direction or carrier twice");
+    }
+    if (found->coupling != NULL && array->averaging > 0) {
+        console_note("to use the coupling, take `averaging` out of the config");
+    }
 }
 
 bool run_calibrate(const job *task, doa_error *error) {
-    if (task->asked.source_count != 1)
-        return error_set(error, ERROR_BAD_CONFIG, "calibrate needs one --source AZ[,EL]");
     const array_settings *array = &task->array->settings;
-    replay file;
-    pilot *meter = NULL;
-    if (replay_open(&file, task, OFFLINE_MAX_FRAME_BYTES, error))
-        meter = pilot_create(array, direction_on_scan(array, task->asked.sources[0].from), error);
-    bool measured = meter && measure(meter, &file, error);
-    pilot_destroy(meter);
-    replay_close(&file);
+    look_list list = {0};
+    measured_calibration found = {0};
+    bool measured = looks_read(&list, task, error) &&
+                    calibration_measure(array, list.looks.data, list.count, &found, error);
+    if (measured) {
+        print_calibration(&found, array->elements);
+        report(&found, array);
+    }
+    free(found.coupling);
+    looks_free(&list);
     return measured;
 }

@@ -32,7 +32,8 @@ static const option_row ROWS[] = {
     {READERS | SIM | BENCH, "array", "NAME", TEXT, AT(array), 0, 0, "the array, where the config has several"},
     {LISTEN, "array", "NAME", TEXT, AT(array), 0, 0, "show this array alone"},
     {SIM, "source", "AZ[,EL[,SNR]]", SOURCE, 0, 0, 0, "add a source, in degrees and dB (20)"},
-    {CALIBRATE, "source", "AZ[,EL]", SOURCE, 0, 0, 0, "where the one source stood, in degrees"},
+    {CALIBRATE, "source", "AZ[,EL]", SOURCE, 0, 0, 0, "where the source stood; one for each recording"},
+    {CALIBRATE, "to", "AZ[,EL]", DESTINATION, 0, 0, 0, "where it stood in the last frame of a turn"},
     {SIM, "to", "AZ[,EL]", DESTINATION, 0, 0, 0, "make the last source swing there and back"},
     {SIM, "period", "SECONDS", NUMBER, AT(period_s), 1e-9, 1e9, "how long there and back takes (10)"},
     {READERS, "snapshots", "N", WHOLE, AT(snapshots), 0, UINT32_MAX, "cut frames of N; 0 makes all one frame"},
@@ -109,8 +110,9 @@ static bool set_source(options *self, const option_row *row, const char *text, d
                          row->value, text);
     if (row->kind == DESTINATION && self->source_count == 0)
         return error_set(error, ERROR_BAD_CONFIG, "--to comes after the --source that it moves");
-    if (row->kind == SOURCE && self->source_count == MAX_SOURCES)
-        return error_set(error, ERROR_BAD_CONFIG, "a scene has at most %d sources", MAX_SOURCES);
+    size_t most = row->commands == CALIBRATE ? MAX_PILOT_RECORDINGS : MAX_SOURCES;
+    if (row->kind == SOURCE && self->source_count == most)
+        return error_set(error, ERROR_BAD_CONFIG, "this command takes at most %zu sources", most);
     if (row->kind == SOURCE)
         self->sources[self->source_count++] =
             (source_option){.from = {values[0], values[1]}, .snr_db = values[2]};

@@ -25,6 +25,9 @@ typedef struct {
     double snr_db;
 } source_option;
 
+/* Enough for a recording at every half degree. */
+enum { MAX_PILOT_RECORDINGS = 720 };
+
 /* What was not given is NULL, false or NaN. */
 typedef struct {
     const char *config, *array, *spectrum, *variable, *raw;
@@ -37,7 +40,7 @@ typedef struct {
     double frames, rate_hz, period_s, seed, seconds;
     bool realtime, iq, no_tune, compare, with_status, csv, hop, help, version;
     size_t source_count;
-    source_option sources[MAX_SOURCES];
+    source_option sources[MAX_PILOT_RECORDINGS];
 } options;
 
 static inline double given_or(double value, double otherwise) {

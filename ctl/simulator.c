@@ -25,6 +25,7 @@ struct simulator {
     random_stream random;
     size_t margin; /* how far each signal reaches before and behind the frame */
     float complex *signals;
+    double complex *ideal; /* each source's steering vector */
 };
 
 static bool describe(simulator *self, const job *task, size_t max_frame_bytes, doa_error *error) {
@@ -60,9 +61,9 @@ static bool make_room(simulator *self, size_t sources, doa_error *error) {
     const array_settings *array = self->array;
     double most_s = 0;
     for (uint32_t i = 0; i < array->elements; i++)
-        most_s = fmax(most_s, fabs(lead_s(array, i, (unit_vector){1, 0, 0})) +
-                                  fabs(lead_s(array, i, (unit_vector){0, 1, 0})) +
-                                  fabs(lead_s(array, i, (unit_vector){0, 0, 1})));
+        most_s = fmax(most_s, fabs(response_lead_s(array, i, (doa_direction){0, 0})) +
+                                  fabs(response_lead_s(array, i, (doa_direction){90, 0})) +
+                                  fabs(response_lead_s(array, i, (doa_direction){0, 90})));
     double most_lead = most_s * self->header.sample_rate_hz;
     if (most_lead > MAX_LEAD_SNAPSHOTS)
         return error_set(error, ERROR_TOO_LARGE,
@@ -70,7 +71,8 @@ static bool make_room(simulator *self, size_t sources, doa_error *error) {
                          MAX_LEAD_SNAPSHOTS);
     self->margin = self->header.sample_rate_hz > 0 ? (size_t)most_lead + WIDE_TAPS : 0;
     self->signals = calloc(sources * signal_length(self) + 1, sizeof *self->signals);
-    return self->signals || error_no_memory(error);
+    self->ideal = calloc(sources * array->elements + 1, sizeof *self->ideal);
+    return (self->signals && self->ideal) || error_no_memory(error);
 }
 
 simulator *simulator_create(const job *task, size_t sources, size_t max_frame_bytes,
@@ -94,10 +96,6 @@ doa_frame simulator_header(const simulator *self) {
     return self->header;
 }
 
-static double element_gain(const array_settings *array, uint32_t element) {
-    return array->gain_db ? pow(10, array->gain_db[element] / 20) : 1;
-}
-
 static double sinc(double x) {
     return x == 0 ? 1 : sin(M_PI * x) / (M_PI * x);
 }
@@ -111,13 +109,9 @@ static double complex interpolation(const simulator *self, double offset) {
     return window * sinc(offset / 2) * cexp(I * M_PI * offset / 2);
 }
 
-static void trace(const simulator *self, uint32_t element, unit_vector source, double frequency_hz,
-                  path *way) {
+static void trace(const simulator *self, double early_s, double complex response, path *way) {
     const array_settings *array = self->array;
-    double early_s = lead_s(array, element, source), lead = early_s * self->header.sample_rate_hz;
-    double phase = 2 * M_PI * frequency_hz * early_s +
-                   (array->phase_deg ? array->phase_deg[element] * RADIANS_PER_DEGREE : 0);
-    double complex response = element_gain(array, element) * cexp(I * phase);
+    double lead = early_s * self->header.sample_rate_hz;
     bool wide = self->margin > 0;
     double first = wide ? floor(lead) + 1 - WIDE_TAPS / 2.0 : 0;
     way->signal += (ptrdiff_t)first;
@@ -156,7 +150,7 @@ static void receive_block(simulator *self, uint32_t element, const path *ways, s
     size_t count = self->header.snapshots - first < BLOCK ? self->header.snapshots - first : BLOCK;
     bool real = !sample_is_complex(self->header.type);
     float complex block[BLOCK];
-    double noise_size = element_gain(self->array, element) * (real ? M_SQRT2 : 1);
+    double noise_size = cabs(response_of_channel(self->array, element, 0)) * (real ? M_SQRT2 : 1);
     random_noise(&self->random, (float)noise_size, block, count);
     for (const path *way = ways; way < ways + way_count; way++)
         for (size_t i = 0; i < way->tap_count; i++)
@@ -174,13 +168,18 @@ void simulator_execute(simulator *self, const scene *sources, double frequency_h
     size_t row_bytes = self->header.snapshots * sample_bytes(self->header.type);
     if (array->channels)
         memset(samples, 0, frame_payload_bytes(&self->header));
-    for (size_t k = 0; k < sources->count; k++)
+    for (size_t k = 0; k < sources->count; k++) {
         draw_signal(self, sources->snr_db[k], self->signals + k * length, length);
+        response_ideal(array, sources->directions[k], frequency_hz,
+                       self->ideal + k * array->elements);
+    }
     for (uint32_t i = 0; i < array->elements; i++) {
         path ways[MAX_SOURCES];
         for (size_t k = 0; k < sources->count; k++) {
             ways[k].signal = self->signals + k * length + self->margin;
-            trace(self, i, toward(sources->directions[k]), frequency_hz, &ways[k]);
+            const double complex *ideal = self->ideal + k * array->elements;
+            trace(self, response_lead_s(array, i, sources->directions[k]),
+                  response_of_element(array, i, ideal, frequency_hz), &ways[k]);
         }
         uint8_t *row = (uint8_t *)samples + (array->channels ? array->channels[i] : i) * row_bytes;
         for (size_t first = 0; first < self->header.snapshots; first += BLOCK)
@@ -193,5 +192,6 @@ void simulator_destroy(simulator *self) {
         return;
     plan_destroy(self->plan);
     free(self->signals);
+    free(self->ideal);
     free(self);
 }

@@ -5,11 +5,9 @@
 #include <string.h>
 
 static bool set_raw_type(const char *word, recording_options *how, doa_error *error) {
-    static const char *const WORDS[SAMPLE_TYPE_COUNT] = {"cf32", "cf64", "ci16", "ci8",
-                                                         "cu8",  "f32",  "i16",  "i32"};
     how->raw = true;
     for (how->raw_type = 0; how->raw_type < SAMPLE_TYPE_COUNT; how->raw_type++) {
-        if (strcmp(word, WORDS[how->raw_type]) == 0) {
+        if (strcmp(word, SAMPLE_TYPE_NAMES[how->raw_type]) == 0) {
             return true;
         }
     }

@@ -87,12 +87,10 @@ bool workload_make(workload *self, const job *task, engine_room room, doa_error 
  * every aperture, and it is 0 at an alias. */
 static double pointing_loss(const array_settings *array, double frequency_hz, doa_direction truth,
                             doa_direction found) {
-    unit_vector right = toward(truth), pointed = toward(direction_on_scan(array, found));
-    double complex sum = 0;
-    for (uint32_t i = 0; i < array->elements; i++)
-        sum += cexp(2 * M_PI * I * frequency_hz *
-                    (lead_s(array, i, right) - lead_s(array, i, pointed)));
-    return 1 - pow(cabs(sum) / array->elements, 2);
+    double complex heard[MAX_ELEMENTS];
+    response_ideal(array, truth, frequency_hz, heard);
+    return 1 - response_beam_power(array, heard, direction_on_scan(array, found), frequency_hz) /
+                   array->elements;
 }
 
 bool workload_check(const workload *self, const doa_answer *answer) {

@@ -72,7 +72,10 @@ static bool same_elements(const array_settings *a, const array_settings *b) {
            same_list(a->positions_m, b->positions_m, sizeof *a->positions_m * count) &&
            same_list(a->channels, b->channels, sizeof *a->channels * count) &&
            same_list(a->gain_db, b->gain_db, sizeof *a->gain_db * count) &&
-           same_list(a->phase_deg, b->phase_deg, sizeof *a->phase_deg * count);
+           same_list(a->phase_deg, b->phase_deg, sizeof *a->phase_deg * count) &&
+           same_list(a->delay_s, b->delay_s, sizeof *a->delay_s * count) &&
+           same_list(a->coupling, b->coupling, sizeof *a->coupling * count * count) &&
+           a->calibration_hz == b->calibration_hz && a->receivers == b->receivers;
 }
 
 void arrays_inherit(array_table *self, const array_table *previous) {

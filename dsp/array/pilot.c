@@ -1,23 +1,20 @@
 #include "dsp/array/pilot.h"
 
-#include "dsp/array/shape.h"
 #include "dsp/covariance/staging.h"
 #include "dsp/cpu/library.h"
 #include "dsp/cpu/transform.h"
 
-#include <complex.h>
+#include <cblas.h>
 #include <lapacke.h>
 
 /* The pilot's eigenvalue must be this many times the next one. */
 static const double LEAST_DOMINANCE = 4;
-/* An element that gets less than this share of the mean pilot power has no phase to measure. */
-static const double LEAST_SHARE = 1e-4;
 enum { FITTING_ROUNDS = 60 };
 
 struct pilot {
     array_settings bare;
     array_plan *plan;
-    double toward[3];
+    doa_direction source;
     work_buffer staging;
     band_transform transform;
     complex32 *partial;
@@ -27,7 +24,7 @@ struct pilot {
     double complex *sum;
 };
 
-pilot *pilot_create(const array_settings *settings, doa_direction source, doa_error *error) {
+pilot *pilot_create(const array_settings *settings, doa_error *error) {
     pilot *self = calloc(1, sizeof *self);
     if (self == NULL) {
         error_no_memory(error);
@@ -41,8 +38,8 @@ pilot *pilot_create(const array_settings *settings, doa_direction source, doa_er
         .response = calloc(size, sizeof *self->response),
         .sum = calloc(size * size, sizeof *self->sum),
     };
-    unit_toward(source.azimuth_deg, source.elevation_deg, self->toward);
-    self->bare.gain_db = self->bare.phase_deg = NULL;
+    self->bare.gain_db = self->bare.phase_deg = self->bare.delay_s = NULL;
+    self->bare.coupling = NULL;
     self->bare.sources = 1;
     self->plan = plan_create(&self->bare);
     if (!self->plan || !self->partial || !self->powers || !self->response || !self->sum) {
@@ -54,21 +51,11 @@ pilot *pilot_create(const array_settings *settings, doa_direction source, doa_er
     return self;
 }
 
-static void steer(pilot *self, double frequency_hz) {
-    for (size_t i = 0; i < self->bare.elements; i++) {
-        double path_m = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            path_m += (self->bare.positions_m[i][axis] - self->bare.positions_m[0][axis]) *
-                      self->toward[axis];
-        }
-        self->response[i] = cexp(2 * M_PI * I * path_m * frequency_hz / self->bare.speed_mps);
-    }
-}
-
 static void add_segments(pilot *self, const frame_batch *batch, const staged_frame *frame,
                          double weight) {
     size_t size = self->bare.elements;
-    steer(self, frame->aperture / self->plan->grid.aperture_per_hz);
+    response_ideal(&self->bare, self->source, frame->aperture / self->plan->grid.aperture_per_hz,
+                   self->response);
     for (int segment = 0; segment < frame->segments; segment++) {
         const complex32 *matrix =
             batch_segment(batch, &self->plan->model, frame->first_segment + segment);
@@ -101,7 +88,8 @@ static bin_moments *make_room(pilot *self, frame_batch *batch) {
     return (bin_moments *)(batch->frames + batch->frame_count);
 }
 
-bool pilot_add(pilot *self, const doa_frame *frame, doa_error *error) {
+bool pilot_add(pilot *self, const doa_frame *frame, doa_direction source, doa_error *error) {
+    self->source = source;
     admission admitted;
     if (!staging_admit(self->plan, frame, &admitted, error)) {
         return false;
@@ -141,30 +129,9 @@ static void fit_off_diagonal(const double complex *matrix, size_t size, double c
                 heard += k == i ? 0 : matrix[i * size + k] * response[k];
                 others += k == i ? 0 : creal(response[k] * conj(response[k]));
             }
-            response[i] = heard / others;
+            response[i] = others > 0 ? heard / others : response[i];
         }
     }
-}
-
-/* Gains are relative to their mean in dB, and phases to the first element's. */
-static bool write_errors(const double complex *response, size_t size, double *gain_db,
-                         double *phase_deg, doa_error *error) {
-    double mean_power = 0;
-    double mean_db = 0;
-    for (size_t i = 0; i < size; i++) {
-        gain_db[i] = 20 * log10(cabs(response[i]));
-        phase_deg[i] = carg(response[i] * conj(response[0])) * DEGREES_PER_RADIAN;
-        mean_power += pow(cabs(response[i]), 2) / (double)size;
-        mean_db += gain_db[i] / (double)size;
-    }
-    for (size_t i = 0; i < size; i++) {
-        if (!(pow(cabs(response[i]), 2) > LEAST_SHARE * mean_power)) {
-            return error_set(error, ERROR_BAD_SAMPLES,
-                             "element %zu does not receive the pilot; check its cable", i);
-        }
-        gain_db[i] -= mean_db;
-    }
-    return true;
 }
 
 /* Sets `response` to the leading eigenvector, at the size of its eigenvalue. */
@@ -186,19 +153,25 @@ static bool find_leading(pilot *self, double *dominance) {
     return true;
 }
 
-bool pilot_solve(pilot *self, double *gain_db, double *phase_deg, doa_error *error) {
+bool pilot_take(pilot *self, double complex *ratios, doa_error *error) {
     double dominance;
+    size_t size = self->bare.elements;
     if (!find_leading(self, &dominance)) {
         return error_no_memory(error);
     }
+    fit_off_diagonal(self->sum, size, self->response);
+    memset(self->sum, 0, sizeof *self->sum * size * size);
     if (!(dominance > LEAST_DOMINANCE)) {
         return error_set(error, ERROR_BAD_SAMPLES,
                          "no single source stands clear: the strongest is %.1f dB above the next "
                          "or the noise, and a pilot needs %.0f dB",
                          dominance > 1 ? 10 * log10(dominance) : 0, 10 * log10(LEAST_DOMINANCE));
     }
-    fit_off_diagonal(self->sum, self->bare.elements, self->response);
-    return write_errors(self->response, self->bare.elements, gain_db, phase_deg, error);
+    double length = cblas_dznrm2((int)size, self->response, 1);
+    for (size_t i = 0; i < size; i++) {
+        ratios[i] = self->response[i] / length;
+    }
+    return true;
 }
 
 void pilot_destroy(pilot *self) {

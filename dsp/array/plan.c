@@ -1,6 +1,7 @@
 #include "dsp/array/plan.h"
 
 #include "dsp/array/region.h"
+#include "dsp/array/response.h"
 
 #include <stdlib.h>
 
@@ -172,27 +173,35 @@ static void fill_subarray(const array_model *model, const array_settings *settin
 
 static void fill_corrections(complex32 *corrections, const array_settings *settings) {
     for (uint32_t i = 0; i < settings->elements; i++) {
-        double gain = pow(10, -settings->gain_db[i] / 20);
-        double phase = -settings->phase_deg[i] / DEGREES_PER_RADIAN;
-        corrections[i] = complex_of((float)(gain * cos(phase)), (float)(gain * sin(phase)));
+        double complex factor = 1 / response_of_channel(settings, i, settings->calibration_hz);
+        corrections[i] = complex_of((float)creal(factor), (float)cimag(factor));
     }
 }
 
 array_plan *plan_create(const array_settings *settings) {
     array_shape shape = shape_of(settings);
     array_model model = model_of(settings, &shape);
-    array_plan *self = calloc(1, sizeof *self + sizeof(complex32) * settings->elements +
-                                     model_table_bytes(&model));
+    size_t factors =
+        (size_t)settings->elements * (settings->coupling != NULL ? 1 + settings->elements : 1);
+    array_plan *self =
+        calloc(1, sizeof *self + sizeof(complex32) * factors + model_table_bytes(&model));
     if (self == NULL) {
         return NULL;
     }
     complex32 *corrections = (complex32 *)(self + 1);
-    model_point_to_tables(&model, corrections + settings->elements);
+    model_point_to_tables(&model, corrections + factors);
     fill_positions(&model, settings, &shape);
     fill_subarray(&model, settings, &shape);
     if (settings->gain_db != NULL) {
         fill_corrections(corrections, settings);
         self->corrections = corrections;
+    }
+    if (settings->coupling != NULL) {
+        self->decoupling = corrections + settings->elements;
+        if (!response_invert_coupling(settings, self->decoupling, &(doa_error){0})) {
+            free(self);
+            return NULL;
+        }
     }
     for (uint32_t i = 0; i < settings->elements; i++) {
         uint32_t needed = 1 + (settings->channels != NULL ? settings->channels[i] : i);

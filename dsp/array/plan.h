@@ -10,6 +10,7 @@ typedef struct {
     grid_rule grid;
     uint32_t least_channels; /* that a frame must have */
     complex32 *corrections;  /* undo each element's calibration error; NULL for none */
+    complex32 *decoupling;   /* the inverse of the coupling, to scale; NULL for none */
 } array_plan;
 
 /* The settings are completed, and outlive the plan. Returns NULL when out of memory. */

@@ -1,6 +1,7 @@
 #include "dsp/array/settings.h"
 
 #include "core/result.h"
+#include "dsp/array/response.h"
 #include "dsp/music/grid.h"
 
 enum { USUAL_MAX_SOURCES = 8 };
@@ -40,6 +41,20 @@ static bool check_band(const array_settings *self, doa_error *error) {
     }
     return self->band_hz[0] < self->band_hz[1] ||
            REFUSE(error, "wideband.band_hz: must be [low, high]");
+}
+
+static bool check_calibration(const array_settings *self, doa_error *error) {
+    if (self->fft_size > 0 && (self->delay_s != NULL || self->coupling != NULL)) {
+        return REFUSE(error,
+                      "calibration.%s: is undone at one carrier, so a `wideband` array takes only "
+                      "gain_db and phase_deg",
+                      self->coupling != NULL ? "coupling" : "delay_s");
+    }
+    if (self->coupling != NULL && self->averaging > 0) {
+        return REFUSE(error, "averaging: cannot go with a calibration that has coupling, which is "
+                             "undone frame by frame; send longer frames instead");
+    }
+    return self->coupling == NULL || response_invert_coupling(self, NULL, error);
 }
 
 static bool complete_counts(array_settings *self, doa_error *error) {
@@ -122,7 +137,8 @@ static bool check_carrier(const array_settings *self, const array_shape *shape, 
 }
 
 bool settings_complete(array_settings *self, doa_error *error) {
-    if (!check_smoothing(self, error) || !check_band(self, error)) {
+    if (!check_smoothing(self, error) || !check_band(self, error) ||
+        !check_calibration(self, error)) {
         return false;
     }
     array_shape shape = shape_of(self);

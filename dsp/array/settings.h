@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 enum { MIN_ELEMENTS = 2, MAX_ELEMENTS = 1024, MAX_GRID_POINTS = 1 << 24, MAX_SNAPSHOTS = 1 << 30 };
+/* A coupling matrix of this size is a file of 1.5 MB, and takes as many directions to measure. */
+enum { MAX_COUPLED_ELEMENTS = 256 };
 
 typedef enum { BACKEND_AUTO, BACKEND_CUDA, BACKEND_CPU } backend_choice;
 
@@ -22,6 +24,7 @@ typedef struct {
     uint32_t elements;
     double (*positions_m)[3];
     uint32_t columns, rows; /* of a URA; a ULA is one row; 0 for other geometries */
+    uint32_t receivers;     /* of a MIMO radar: each transmitter's elements; 0 for others */
     double frequency_hz;    /* 0 where every frame states its own */
     double speed_mps;
 
@@ -38,6 +41,9 @@ typedef struct {
     bool remove_dc, conjugate;
     uint32_t *channels;          /* NULL for all, in order */
     double *gain_db, *phase_deg; /* both NULL for no calibration */
+    double *delay_s;             /* NULL for none */
+    double calibration_hz;       /* where `phase_deg` holds, given delays */
+    double (*coupling)[2];       /* a complex matrix, row by row; NULL for none */
     double band_hz[2];
     uint32_t fft_size;  /* 0 unless the array is wideband */
     double heading_deg; /* NaN for none */

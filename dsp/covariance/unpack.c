@@ -38,14 +38,54 @@ static bool choose_scale(unpacking *job, doa_error *error) {
     return true;
 }
 
+frame_phases unpack_phases(const array_plan *plan, const doa_frame *frame) {
+    const array_settings *settings = plan->settings;
+    frame_phases phases = {0, 0};
+    if (settings->delay_s != NULL) {
+        double carrier_hz = frame->frequency_hz != 0 ? frame->frequency_hz : settings->frequency_hz;
+        phases.retune_hz = carrier_hz - settings->calibration_hz;
+    }
+    double cycles = frame_stated(frame).doppler_cycles;
+    if (settings->receivers > 0 && !isnan(cycles)) {
+        phases.doppler_cycles = settings->conjugate ? -cycles : cycles;
+    }
+    return phases;
+}
+
+/* Returns the plan's own where the frame does not change them. */
+static const complex32 *frame_corrections(const array_plan *plan, const doa_frame *frame,
+                                          complex32 *room) {
+    const array_settings *settings = plan->settings;
+    frame_phases phases = unpack_phases(plan, frame);
+    if (phases.retune_hz == 0 && phases.doppler_cycles == 0) {
+        return plan->corrections;
+    }
+    for (uint32_t i = 0; i < settings->elements; i++) {
+        room[i] = correction_for_frame(
+            plan->corrections != NULL ? plan->corrections[i] : complex_of(1, 0),
+            settings->delay_s != NULL ? settings->delay_s[i] : 0,
+            settings->receivers > 0 ? (int)(i / settings->receivers) : 0, phases);
+    }
+    return room;
+}
+
 bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_length,
                   complex32 *segments, unpacked_frame *out, doa_error *error) {
-    unpacking job = {plan, frame, plan->model.elements, segment_length, segments, out, .scale = 1};
+    complex32 corrections[MAX_ELEMENTS];
+    unpacking job = {plan,
+                     frame,
+                     plan->model.elements,
+                     segment_length,
+                     segments,
+                     out,
+                     frame_corrections(plan, frame, corrections),
+                     .scale = 1};
     if (!read_frame(&job)) {
         if (!choose_scale(&job, error)) {
             return false;
         }
         read_frame(&job);
     }
-    return frame->kind != FRAME_COVARIANCE || finish_covariance(&job, error);
+    return (frame->kind != FRAME_COVARIANCE || finish_covariance(&job, error)) &&
+           (plan->decoupling == NULL || undo_coupling(&job, error));
 }

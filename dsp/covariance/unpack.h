@@ -5,6 +5,7 @@
 
 #include "dsp/array/plan.h"
 #include "dsp/batch.h"
+#include "dsp/covariance/correction.h"
 
 typedef void (*work_part)(void *job, int part);
 
@@ -31,7 +32,10 @@ static inline int segments_of(const doa_frame *frame, int segment_length) {
     return frame->kind == FRAME_COVARIANCE ? 1 : (int)((frame->snapshots - 1) / segment_length + 1);
 }
 
-/* Writes the frame's segments. Fails for values that are not finite, or that are no covariance. */
+frame_phases unpack_phases(const array_plan *plan, const doa_frame *frame);
+
+/* Writes the frame's segments. Fails for values that are not finite, or that are no covariance.
+ * Undoing a coupling takes LAPACK, and so needs the frame on the host. */
 bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_length,
                   complex32 *segments, unpacked_frame *out, doa_error *error);
 

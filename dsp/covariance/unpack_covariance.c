@@ -34,11 +34,8 @@ bool finish_covariance(const unpacking *job, doa_error *error) {
             float skew = complex_power(complex_of(upper.re - lower.re, upper.im + lower.im));
             valid &= (own >= 0) & (skew <= 1e-3F * bound + 2 * slack) &
                      (complex_power(mean) <= 1.5F * bound + 4 * slack) & (bound < INFINITY);
-            if (job->plan->corrections != NULL) {
-                const complex32 *corrections = job->plan->corrections;
-                complex32 zero = complex_of(0, 0);
-                mean = complex_add_dot(zero, complex_add_dot(zero, corrections[i], corrections[k]),
-                                       mean);
+            if (job->corrections != NULL) {
+                mean = corrected_entry(mean, job->corrections[i], job->corrections[k]);
             }
             matrix[(size_t)k * size + i] = complex_conjugate(mean);
             matrix[(size_t)i * size + k] = mean;

@@ -18,20 +18,20 @@ static int segment_fill(const unpacking *job, int segment) {
     return left < (size_t)job->segment_length ? (int)left : job->segment_length;
 }
 
-static bool changes_samples(const array_plan *plan) {
-    return plan->settings->remove_dc || plan->settings->conjugate || plan->corrections != NULL;
+static bool changes_samples(const unpacking *job) {
+    const array_settings *settings = job->plan->settings;
+    return settings->remove_dc || settings->conjugate || job->corrections != NULL;
 }
 
 static void finish_row(const unpacking *job, int segment, int element, complex32 mean) {
     const array_settings *settings = job->plan->settings;
     complex32 *row = segment_row(job, segment, element);
     int fill = segment_fill(job, segment);
-    if (changes_samples(job->plan)) {
-        complex32 factor = complex_conjugate(correction_of(job, element));
+    if (changes_samples(job)) {
+        complex32 factor = correction_of(job, element);
         float sign = settings->conjugate ? -1 : 1;
         for (int t = 0; t < fill; t++) {
-            complex32 value = complex_of(row[t].re - mean.re, (row[t].im - mean.im) * sign);
-            row[t] = complex_add_dot(complex_of(0, 0), factor, value);
+            row[t] = corrected_sample(row[t], mean, sign, factor);
         }
     }
     memset(row + fill, 0, sizeof *row * (job->segment_length - fill));
@@ -104,7 +104,7 @@ static void read_elements(void *argument, int part) {
     size_t clipped = 0;
     memset(job->out->powers + first, 0, sizeof(double) * (end - first));
     bool plain = job->frame->type == SAMPLE_CF32 && !job->frame->interleaved && job->scale == 1 &&
-                 !changes_samples(job->plan);
+                 !changes_samples(job);
     for (int segment = 0; segment < segments; segment++) {
         if (plain) {
             copy_segment(job, segment, first, end);

@@ -2,6 +2,7 @@
 #ifndef DSP_COVARIANCE_UNPACKING_H
 #define DSP_COVARIANCE_UNPACKING_H
 
+#include "dsp/covariance/correction.h"
 #include "dsp/covariance/unpack.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     int elements, segment_length;
     complex32 *segments;
     unpacked_frame *out;
+    const complex32 *corrections; /* for this frame; NULL for none */
     double scale;
     int parts;
     _Atomic size_t clipped; /* real and imaginary parts */
@@ -20,6 +22,8 @@ void read_snapshots(unpacking *job);
 void read_covariance(unpacking *job);
 /* Once the scale is right: checks the matrix, and applies the options. */
 bool finish_covariance(const unpacking *job, doa_error *error);
+/* The last step, for an array with coupling. The powers stay those of the channels. */
+bool undo_coupling(const unpacking *job, doa_error *error);
 
 static inline size_t channel_of(const unpacking *job, int element) {
     const uint32_t *channels = job->plan->settings->channels;
@@ -36,7 +40,7 @@ static inline size_t row_stride(const unpacking *job) {
 }
 
 static inline complex32 correction_of(const unpacking *job, int element) {
-    return job->plan->corrections != NULL ? job->plan->corrections[element] : complex_of(1, 0);
+    return job->corrections != NULL ? job->corrections[element] : complex_of(1, 0);
 }
 
 #endif

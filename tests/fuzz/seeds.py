@@ -53,17 +53,24 @@ def bands():
 def configs():
     square = {"type": "custom", "positions_m": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0.5]]}
     wired = {"channels": [3, 2, 1, 0], "calibration": "file"}
+    identity = np.stack([np.eye(4), np.zeros((4, 4))], -1).tolist()
+    coupled = {"coupling": identity, "delay_s": [0, 1e-9, 0, 0], "frequency_hz": 1e8}
     curve = {"secret_key_file": "key", "peer_keys": ["0123456789" * 4]}
     full = {
         "arrays": [
             {"id": 1, "frequency_hz": 1e8, "geometry": square, **wired},
             {"id": 2, "geometry": square, "calibration": {"phase_deg": [0, 1, 2, 3]}},
+            {"id": 3, "geometry": square, "calibration": coupled},
         ],
         "inputs": [{"connect": "ipc://in", "raw": {"array": "array1", "snapshots": 8}}],
         "outputs": [{"bind": "tcp://*:1", "curve": curve}],
         "http": {"listen": "[::1]:2"},
     }
     return [json.dumps(full).encode(), *(p.read_bytes() for p in ROOT.glob("config/**/*.json"))]
+
+
+def surveys():
+    return [b"Title\r\nid;x (mm);y (mm)\r\n1;0,5;2\r\n", b'# x y z\n0 1 2\n"3" 4 5\n', b"0,1,2\n"]
 
 
 def npy(array):
@@ -127,13 +134,15 @@ def main(folder):
         "frames": frames(),
         "engine": scenes() + bands(),
         "config": configs(),
+        "survey": surveys(),
         "recording": recordings(),
     }
     for name, inputs in seeds.items():
         (folder / name).mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(inputs):
             (folder / name / str(number)).write_bytes(seed)
-    words = sorted(set(re.findall(r'"[a-z0-9_]+"', (ROOT / "config/keys.c").read_text())))
+    tables = (ROOT / "config/keys.c").read_text() + (ROOT / "core/frame.c").read_text()
+    words = sorted(set(re.findall(r'"[a-z0-9_]+"', tables)))
     (folder / "config.dict").write_text("".join(f"{json.dumps(word)}\n" for word in words))
 
 
