@@ -1,76 +1,49 @@
-/* A block is the crew that fits a frame. */
-#include "cuda/stages.h"
-#include "dsp/fit/fit.h"
+/* Settles the frames that need no search, and marks the others. All of it is inlined, so that its
+ * state stays in registers and shared memory. */
+#include "cuda/fit.cuh"
+#include "cuda/pitch.cuh"
 
-enum { MOST_TEAMS = 16, TEAMS_TO_FILL_DEVICE = 512, MOST_SHARED_BYTES = 47 << 10 };
-/* About as many as a large GPU runs at once. Each has a workspace, and takes its frames in turn. */
-enum { MOST_BLOCKS = 2048 };
-/* A full batch has shared memory for this many sources, since more would keep blocks waiting. */
-enum { USUAL_SOURCES = 4 };
+/* Every warp repeats the scalar work, so more than one to a scheduler pays only on long vectors. */
+enum { MOST_TEAMS = 8, TEAMS_FOR_SHORT_VECTORS = 4, MOST_CELLS_TO_SCAN = 512 };
 
-__host__ __device__ static size_t block_workspace_bytes(const device_batch *work) {
-    fit_workspace unused;
-    return carve_workspace(&work->model, work->batch.most_cells, NULL, &unused);
-}
-
-size_t fit_workspaces_bytes(const device_batch *work) {
-    return block_workspace_bytes(work) * min_int(work->batch.frame_count, MOST_BLOCKS);
-}
-
-TEAM frame_summary scan_and_fit(fit_state *state, bool scans, batch_findings out) {
-    const subspace *music = state->in.music;
-    if (!state->in.signal->solved || !music->solved) {
-        return frame_summary{0, FRAME_UNSOLVED};
-    }
-    if (scans && music->count > 0) {
-        scan_nulls(&state->array, &state->frame.grid, subspace_vector(music, &state->model, 0),
-                   music->count, (float *)state->in.spectrum, NULL);
-    }
-    return fit_frame(state, out);
-}
-
-static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
-    fit_kernel(const __grid_constant__ device_batch work, size_t workspace_bytes, size_t near_bytes,
-               bool scans) {
+template <int PITCH>
+static __global__ void __launch_bounds__(MOST_TEAMS *LANES, 2)
+    fit_kernel(const __grid_constant__ device_batch work, int near_floats, bool scans) {
     extern __shared__ __align__(64) char shared[];
-    fit_state *state = (fit_state *)shared;
-    const array_model *model = &work.model;
-    size_t cells = work.batch.most_cells;
-    for (size_t frame = blockIdx.x; frame < (size_t)work.batch.frame_count; frame += gridDim.x) {
-        fit_input in = {input_of_frame(&work, frame), subspace_at(work.subspaces, model, frame),
-                        subspace_at(work.music_subspaces, model, frame),
-                        work.spectra + frame * cells, work.minima + frame * most_minima(cells)};
-        fit_begin(state, model, &in, work.fit_workspaces + blockIdx.x * workspace_bytes, cells,
-                  near_bytes);
-        batch_findings out = findings_of_frame(work.findings, model, frame);
-        frame_summary summary = scan_and_fit(state, scans, out);
-        if (crew_leads()) {
-            /* The host may be watching the summary, so the sources must be there before it. */
-            if (work.watched) {
-                __threadfence_system();
-            }
-            *out.summaries = summary;
-        }
-        crew_sync();
+    const array_model planned = model_with_pitch<PITCH>(&work.model);
+    const array_model model = model_at(&planned, work.batch.frames[blockIdx.x].aperture);
+    fit_input in = fit_input_of(&work, &model, blockIdx.x);
+    fit_state state;
+    fit_begin(&state, &model, &in, (fit_memory *)shared, near_floats);
+    bool is_solved = in.signal->solved && in.music->solved;
+    if (PITCH == LANES && scans && is_solved && in.music->count > 0) {
+        scan_nulls(&state.array, &state.frame->grid, state.target.vectors, in.music->count, (float *)in.spectrum, NULL);
+    }
+    bool may_be_quick = is_solved && (state.target.knows_noise || state.target.rank == 0) &&
+                        projection_floats(&model, in.music->count, state.target.rank) <= near_floats;
+    bool is_settled = may_be_quick && fit_quickly(&state);
+    if (crew_leads()) {
+        work.needs_search[blockIdx.x] = is_solved && !is_settled;
+    }
+    frame_summary summary = {0, FRAME_UNSOLVED};
+    if (is_settled) {
+        summary = fit_report(&state, findings_of_frame(work.findings, &model, blockIdx.x));
+    }
+    if (is_settled || !is_solved) {
+        publish_summary(&work, blockIdx.x, summary);
     }
 }
 
 bool fit_can_scan(const device_batch *work) {
     return work->watched && !model_combines(&work->model) && work->model.size <= 8 &&
-           work->batch.most_cells <= MOST_TEAMS * LANES;
+           work->batch.most_cells <= MOST_CELLS_TO_SCAN;
 }
 
 void launch_fit(const device_batch *work) {
     const array_model *model = &work->model;
-    int frames = work->batch.frame_count;
-    int useful = max_int(blocks_for(work->batch.most_cells, LANES), model->capacity);
-    int teams = min_int(min_int(useful, MOST_TEAMS), max_int(TEAMS_TO_FILL_DEVICE / frames, 1));
-    int usual = model->fixed_count > 0 ? model->fixed_count : USUAL_SOURCES;
-    size_t near_bytes = projection_bytes(model, usual, usual);
-    if (teams > 1 || sizeof(fit_state) + near_bytes > MOST_SHARED_BYTES) {
-        near_bytes = MOST_SHARED_BYTES - sizeof(fit_state);
-    }
-    fit_kernel<<<min_int(frames, MOST_BLOCKS), teams * LANES, sizeof(fit_state) + near_bytes,
-                 work->stream>>>(*work, block_workspace_bytes(work), near_bytes,
-                                 fit_can_scan(work));
+    int teams = fit_teams(work, model->pitch > 2 * LANES ? MOST_TEAMS : TEAMS_FOR_SHORT_VECTORS);
+    int near_floats = fit_near_floats(work, teams);
+    size_t shared_bytes = sizeof(fit_memory) + sizeof(float) * near_floats;
+    FOR_PITCH(fit_kernel, model)<<<work->batch.frame_count, teams * LANES, shared_bytes, work->stream>>>(*work, near_floats, fit_can_scan(work));
+    launch_search(work);
 }

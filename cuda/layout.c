@@ -87,6 +87,7 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
     if (!batch_is_wideband(batch)) {
         work->batch.most_cells = round_up(batch->most_cells, ROW_MULTIPLE);
         work->whitened = cuda_carve(memory, &used, whitened_bytes(model) * frames);
+        work->needs_search = cuda_carve(memory, &used, sizeof(bool) * frames);
         work->fit_workspaces = cuda_carve(memory, &used, fit_workspaces_bytes(work));
     }
     if (subspace_workspace_bytes(model) > shared_bytes) {

@@ -22,6 +22,7 @@ typedef struct {
     void *subspaces;
     void *music_subspaces; /* those that are scanned */
     char *fit_workspaces;
+    bool *needs_search;
     char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
     float *spectra;
     grid_minimum *minima;
@@ -73,7 +74,9 @@ bool fit_can_scan(const device_batch *work);
 void launch_scan(const device_batch *work);
 
 size_t fit_workspaces_bytes(const device_batch *work);
+/* It ends with launch_search(), for the frames that need that. */
 void launch_fit(const device_batch *work);
+void launch_search(const device_batch *work);
 
 cudaError_t band_prepare(size_t shared_bytes);
 /* From `ffts` to the bins' values. */

@@ -5,7 +5,11 @@
 #define LANES 32
 #define TEAM_THREADS LANES
 #define TEAM static __device__ __forceinline__
+#ifdef KEEP_CODE_SMALL
 #define CREW static __device__ __noinline__
+#else
+#define CREW TEAM
+#endif
 #define WHOLE_WARP 0xFFFFFFFFU
 
 typedef float lanes;

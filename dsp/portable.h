@@ -16,8 +16,10 @@
 /* Before a short loop. Unrolled, it would only fill a GPU's instruction cache. */
 #ifdef __CUDA_ARCH__
 #define ROLLED _Pragma("unroll 1")
+#define UNROLLED_BY_FOUR _Pragma("unroll 4")
 #else
 #define ROLLED
+#define UNROLLED_BY_FOUR
 #endif
 
 #ifdef __cplusplus

@@ -5,7 +5,7 @@
  * lane by lane or by the leader alone, and team_sync() stands between a write and others' reads.
  *
  * A crew is all the teams that share a frame: a block on the GPU. The same rules hold for it, with
- * crew_sync(). A CREW function is called by the whole crew, and the GPU keeps one copy of it. */
+ * crew_sync(). A CREW function is called by the whole crew. A large kernel keeps one copy of it. */
 #ifndef DSP_TEAM_H
 #define DSP_TEAM_H
 

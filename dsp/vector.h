@@ -70,6 +70,7 @@ TEAM complex32 thread_dot(const float *a, const float *b, int size, int pitch) {
     enum { STEP = LANES / TEAM_THREADS };
     complex_lanes sum = complex_lanes_zero();
     int i = team_lane() % size;
+    UNROLLED_BY_FOUR
     for (int done = 0; done < size; done += STEP) {
         sum = lanes_add_dot(sum, vector_load(a, pitch, i), vector_load(b, pitch, i));
         i = i + STEP < size ? i + STEP : 0;

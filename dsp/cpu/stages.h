@@ -19,7 +19,7 @@ static size_t scratch_bytes(const array_model *model, bool wideband) {
 
 static size_t fit_bytes(const array_model *model, int most_cells) {
     fit_workspace unused;
-    return sizeof(fit_state) + carve_workspace(model, most_cells, NULL, &unused);
+    return sizeof(fit_memory) + carve_workspace(model, most_cells, NULL, &unused);
 }
 
 static void solve(subspace *out, const array_model *model, const subspace_input *in,
@@ -40,9 +40,11 @@ static void scan(const array_model *model, const staged_frame *frame, const subs
 
 static void fit(const array_model *model, const fit_input *in, int most_cells, void *memory,
                 batch_findings out) {
-    fit_state *state = memory;
-    fit_begin(state, model, in, state + 1, most_cells, 0);
-    *out.summaries = fit_frame(state, out);
+    fit_state state;
+    array_model at_carrier = model_at(model, in->frame.frame->aperture);
+    fit_begin(&state, &at_carrier, in, memory, 0);
+    carve_workspace(model, most_cells, (fit_memory *)memory + 1, &state.room);
+    *out.summaries = fit_frame(&state, out);
 }
 
 const cpu_kernels CPU_KERNELS = {

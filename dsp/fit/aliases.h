@@ -20,10 +20,9 @@
  */
 CREW scanned_grid scan_model(fit_state *self) {
     prepare_scan(self);
-    scan_nulls(&self->array, &self->frame.grid, self->projected.steering, self->projected.sources,
+    scan_nulls(&self->array, &self->frame->grid, self->projected.steering, self->projected.sources,
                self->room.spectrum, self->room.steering_lanes);
-    return list_grid_minima(&self->frame.grid, self->room.spectrum, true, self->in.minima,
-                            &self->minimum_count);
+    return list_grid_minima(&self->frame->grid, self->room.spectrum, true, self->in.minima, self->counter);
 }
 
 /* The top of the lobe at `start`, in the beam that points at `source`. It is a fit of one source to
@@ -34,19 +33,12 @@ CREW vec3 climb_lobe(fit_state *self, vec3 source, vec3 start) {
     if (crew_team() == 0) {
         steering_vector(&self->array, source, self->room.alias_vector);
     }
-    if (crew_leads()) {
-        fit_target one_vector = {self->room.alias_vector, kept.values, 1, false, false};
-        self->target = one_vector;
-    }
-    model_end_with(&self->current, 0, start);
+    fit_target one_vector = {self->room.alias_vector, kept.values, 1, false, false};
+    self->target = one_vector;
+    model_end_with(self->current, 0, start);
     fit_refine(self);
-    vec3 top = self->current.directions[0];
-    crew_sync();
-    if (crew_leads()) {
-        self->target = kept;
-    }
-    crew_sync();
-    return top;
+    self->target = kept;
+    return self->current->directions[0];
 }
 
 /* One source's direction and its aliases. */
@@ -67,17 +59,21 @@ TEAM void list_with_mirror(const scan_region *scan, alias_list *list, vec3 u) {
     crew_sync();
 }
 
-/* Whether a deep minimum lies beside none of the sources. */
-TEAM bool has_other_lobes(const fit_state *self, const scanned_grid *scanned) {
+TEAM int count_deep_minima(const scanned_grid *scanned) {
     float deep = 0;
     FOR_EACH (i, scanned->count) {
         deep += scanned->minima[i].value < scanned->grid->loss + DEEP_NULL ? 1.0F : 0.0F;
     }
+    return (int)team_sum(deep);
+}
+
+/* Whether a deep minimum lies beside none of the sources. */
+TEAM bool has_other_lobes(const fit_state *self, const scanned_grid *scanned) {
     bool other = false;
     grid_minimum minimum = before_grid_minima();
-    for (int left = (int)team_sum(deep); left > 0 && !other; left--) {
+    for (int left = count_deep_minima(scanned); left > 0 && !other; left--) {
         minimum = next_grid_minimum(scanned, minimum);
-        other = !is_beside(self, self->current.directions, self->current.count,
+        other = !is_beside(self, self->current->directions, self->current->count,
                            minimum_direction(scanned->grid, scanned->spectrum, minimum.cell));
     }
     return other;
@@ -102,7 +98,7 @@ CREW void list_grating_lobes(fit_state *self, const scanned_grid *scanned, float
         u = climb_lobe(self, source, u);
         if (1 - beam_pattern(&self->array, source, u) < difference &&
             !is_beside(self, list->directions, list->count, u)) {
-            list_with_mirror(&self->model.scan, list, u);
+            list_with_mirror(&self->model->scan, list, u);
         }
     }
 }
@@ -120,25 +116,25 @@ TEAM void put_preferred_first(const scan_region *scan, const alias_list *list) {
 }
 
 /* Lists each measured source's aliases in the workspace, and moves it to the one that is reported.
- * `lobes` is NULL where there are only mirror images. */
-CREW void list_aliases(fit_state *self, const scanned_grid *lobes) {
+ * `lobes` is NULL where there are only mirror images. `ends` gets the end of each source's list. */
+CREW void list_aliases(fit_state *self, const scanned_grid *lobes, int *ends) {
     source_model *chosen = self->room.spares;
-    model_copy(chosen, &self->current);
+    model_copy(chosen, self->current);
     int used = 0;
     FOR_ROLLED (source, chosen->count) {
         alias_list list = {self->room.aliases + used, 0, MAX_ALIASES + source + 1 - used};
-        list_with_mirror(&self->model.scan, &list, chosen->directions[source]);
+        list_with_mirror(&self->model->scan, &list, chosen->directions[source]);
         if (lobes != NULL) {
             list_grating_lobes(self, lobes, self->sources[source].misfit, &list);
         }
-        put_preferred_first(&self->model.scan, &list);
+        put_preferred_first(&self->model->scan, &list);
         used += list.count;
         if (crew_leads()) {
             chosen->directions[source] = list.directions[0];
-            self->alias_ends[source] = used;
+            ends[source] = used;
         }
     }
-    model_copy(&self->current, chosen);
+    model_copy(self->current, chosen);
 }
 
 #endif

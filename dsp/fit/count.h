@@ -92,7 +92,7 @@ TEAM float log_chance_in_vectors(const fit_state *self, const source_model *larg
         sum += better < used ? logf(ratio) : 0;
         choices += k < used ? logf((float)(rank - k) / (float)(k + 1)) : 0;
     }
-    float angles = (float)free_angles(&self->model.scan) *
+    float angles = (float)free_angles(&self->model->scan) *
                    at_least((float)(larger->count * used) / (float)rank, (float)added);
     float freedom = (float)(used * (self->in.signal->live - larger->count)) - angles / 2;
     return team_sum(choices) +
@@ -110,7 +110,7 @@ TEAM float log_chance_in_subspace(const fit_state *self, const source_model *lar
         taken += (smaller->residuals[k] - larger->residuals[k]) / added;
     }
     float freedom = (float)(self->in.signal->live - larger->count + 1 - rank) -
-                    (float)free_angles(&self->model.scan) / 2;
+                    (float)free_angles(&self->model->scan) / 2;
     bool telling = taken > STRONGEST_PATTERN && larger->count <= rank;
     return telling ? log_beta_tail(at_least(1 - taken, LEAST_RESIDUAL), added * freedom,
                                    added * (float)rank)
@@ -129,17 +129,19 @@ CREW float log_chance_of_fit(const fit_state *self, const source_model *larger,
     return chance;
 }
 
+TEAM bool stands_far_above_noise(const fit_state *self, int k) {
+    const subspace *signal = self->in.signal;
+    float level = noise_under(signal, self->model, signal->detected, signal->snapshots);
+    float by_chance = level * (noise_edge(self->model, signal->live, k + 1, signal->snapshots) - 1);
+    return self->target.values[k] - level > STRONG_OVER_NOISE_EDGE * by_chance;
+}
+
 /* Whether a model explains an eigenvector: however loosely if it is strong, and otherwise about as
  * well as the array lets the first one fit. */
 TEAM bool explains_vector(const fit_state *self, const source_model *model, int k) {
-    const subspace *signal = self->in.signal;
     float value = self->target.values[k];
-    float level = noise_under(signal, &self->model, signal->detected, signal->snapshots);
-    float by_chance =
-        level * (noise_edge(&self->model, signal->live, k + 1, signal->snapshots) - 1);
     float noise = residual_freedom(self, model->count) * sampling_variance(self, model, k);
-    return (value > STRONGEST_DISTORTION * self->target.values[0] &&
-            value - level > STRONG_OVER_NOISE_EDGE * by_chance) ||
+    return (value > STRONGEST_DISTORTION * self->target.values[0] && stands_far_above_noise(self, k)) ||
            model->residuals[k] <=
                at_least(noise + at_most(MISFIT_SPREAD * model->residuals[0], LARGEST_ARRAY_ERROR),
                         at_most(residual_from_noise(self, model, k), LARGEST_ARRAY_ERROR));

@@ -16,10 +16,10 @@
 TEAM const float *beam_of(const fit_state *self, int source) {
     const projection *fit = &self->projected;
     float *beam = vector_in(self, fit->slopes, source);
-    vector_copy(beam, 0, fit->steering, self->model.size, self->model.pitch);
+    vector_copy(beam, 0, fit->steering, self->model->size, self->model->pitch);
     FOR_ROLLED (other, fit->sources) {
         vector_subtract(beam, matrix_entry(&fit->gram, other, source),
-                        vector_in(self, fit->steering, other), self->model.size, self->model.pitch);
+                        vector_in(self, fit->steering, other), self->model->size, self->model->pitch);
     }
     team_sync();
     return beam;
@@ -29,20 +29,20 @@ TEAM bool is_image_of(const fit_state *self, int strong, int weak) {
     if (!(self->sources[weak].power < STRONGEST_MIXER_IMAGE * self->sources[strong].power)) {
         return false;
     }
-    const vec3 *directions = self->current.directions;
+    const vec3 *directions = self->current->directions;
     float likeness =
         beam_pattern(&self->array, vec3_scaled(directions[strong], -1), directions[weak]);
-    if (self->frame.samples < FEWEST_COMPARED) {
+    if (self->frame->samples < FEWEST_COMPARED) {
         return likeness > UNCONFIRMED_IMAGE_LIKENESS;
     }
     return likeness > IMAGE_LIKENESS &&
-           waveform_is_image(self->in.signal, &self->model, &self->in.frame, beam_of(self, strong),
+           waveform_is_image(self->in.signal, self->model, &self->in.frame, beam_of(self, strong),
                              beam_of(self, weak), 1);
 }
 
 /* For the first team. */
 TEAM void hide_images(fit_state *self) {
-    int count = self->current.count;
+    int count = self->current->count;
     FOR_ROLLED (pair, count * count) {
         if (is_image_of(self, pair % count, pair / count) && team_leads()) {
             self->sources[pair / count].shown = false;

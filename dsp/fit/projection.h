@@ -14,7 +14,7 @@
 #define LEAST_OWN_SHARE 2e-6F
 
 TEAM float *vector_in(const fit_state *self, float *vectors, int index) {
-    return vectors + 2 * self->model.pitch * index;
+    return vectors + 2 * self->model->pitch * index;
 }
 
 /* A source's part in an eigenvector. */
@@ -36,7 +36,7 @@ TEAM vec3 tangent_of(const scan_region *scan, const source_model *model, int ang
 }
 
 TEAM void write_vectors(const fit_state *self, const source_model *model, const projection *fit) {
-    const array_model *array = &self->model;
+    const array_model *array = self->model;
     int pitch = array->pitch;
     int free = free_angles(&array->scan);
     FOR_TEAMS (source, fit->sources) {
@@ -82,17 +82,14 @@ TEAM void write_gram(const projection *fit, int size, int pitch) {
 
 /* Sets the model's residuals, and leaves the rest in `projected`. */
 CREW void fit_project(fit_state *self, source_model *model) {
-    int size = self->model.size;
-    int pitch = self->model.pitch;
+    int size = self->model->size;
+    int pitch = self->model->pitch;
     int rank = self->target.rank;
-    bool is_near = projection_bytes(&self->model, model->count, rank) <= self->near_bytes;
+    bool is_near = self->room.projection == NULL || projection_floats(self->model, model->count, rank) <= self->near_floats;
     projection fit;
-    carve_projection(&self->model, model->count, rank, is_near ? self + 1 : self->room.projection,
-                     &fit);
+    carve_projection(self->model, model->count, rank, is_near ? self->near : self->room.projection, &fit);
+    self->projected = fit;
     crew_sync();
-    if (crew_leads()) {
-        self->projected = fit;
-    }
     write_vectors(self, model, &fit);
     matrix_clear(&fit.gram);
     matrix_clear(&fit.normal);

@@ -13,12 +13,17 @@
 /* The cost is a log-likelihood, so a step that gains less moves no angle by over a third of its
  * sigma. That last step is taken unchecked. */
 #define SETTLED_GAIN 0.05F
+/* So is a step that gains more, but is too short for the model's curvature to matter. */
+#define SHORT_STEP_GAIN 2.0F
+#define SHORT_STEP_PHASE 0.02F
 /* The steering vector is about linear for this much rms phase, and the sphere for this angle. */
 #define LONGEST_STEP_PHASE 0.6F
 #define LONGEST_STEP_RADIANS 0.25F
 /* Keeps float's rounding from making the normal matrix singular. */
 #define NORMAL_RIDGE 1e-6F
-enum { MOST_STEPS = 30, MOST_SHORTENINGS = 3 };
+enum { MOST_STEPS = 30 };
+/* A step that fails is cut to a quarter, down to this share. */
+#define SHORTEST_SHARE 0.05F
 
 /* The sum over the eigenvectors of weight * conj(a source's amplitude) * a row of the Gram matrix.
  */
@@ -33,7 +38,7 @@ TEAM complex32 weighted_product(const fit_state *self, int source, int row) {
 }
 
 TEAM float longest_step(const fit_state *self, vec3 tangent) {
-    float phase2 = region_phase2(&self->model.scan, self->array.aperture, tangent);
+    float phase2 = region_phase2(&self->model->scan, self->array.aperture, tangent);
     return at_most(LONGEST_STEP_PHASE * reciprocal_root(at_least(phase2, 1e-20F)),
                    LONGEST_STEP_RADIANS);
 }
@@ -42,7 +47,7 @@ TEAM float longest_step(const fit_state *self, vec3 tangent) {
  * and the sphere's own bend takes over: it limits the step, and the error too. */
 TEAM float extra_curvature(const fit_state *self, const source_model *model, int angle,
                            float gradient) {
-    const scan_region *scan = &self->model.scan;
+    const scan_region *scan = &self->model->scan;
     int source = angle / free_angles(scan);
     vec3 u = model->directions[source];
     vec3 tangent = tangent_of(scan, model, angle);
@@ -58,15 +63,14 @@ TEAM float extra_curvature(const fit_state *self, const source_model *model, int
     return at_least(toward_mirror, 0) + bend + levenberg;
 }
 
-/* Leaves the step in `steps`, and the angles' covariance, doubled, in the normal matrix. Returns
- * what the step should gain. */
-CREW float solve_step(fit_state *self, const source_model *model) {
+/* Writes the Gauss-Newton matrix, with the gradient as its last column. */
+TEAM void write_normal(fit_state *self, const source_model *model) {
     const projection *fit = &self->projected;
     int angles = fit->angles;
-    int per_source = scans_both(&self->model.scan); /* as a shift */
-    fit_weigh(self, model);
+    int per_source = scans_both(&self->model->scan); /* as a shift */
+    float per_row = 1 / (float)angles;
     FOR_CREW (entry, angles * angles) {
-        int i = entry / angles;
+        int i = (int)(((float)entry + 0.5F) * per_row);
         int k = entry - i * angles;
         complex32 slopes = matrix_entry(&fit->gram, fit->sources + i, fit->sources + k);
         complex32 amplitudes = weighted_product(self, i >> per_source, k >> per_source);
@@ -80,23 +84,34 @@ CREW float solve_step(fit_state *self, const source_model *model) {
         }
         matrix_set(&fit->normal, i, k, complex_of(value, 0));
     }
-    matrix_sweep(fit->normal, angles, 1e-20F);
+}
+
+/* Leaves the step in `steps`, and the angles' covariance, doubled, in the normal matrix. Returns
+ * whether the step is the last. */
+CREW bool solve_step(fit_state *self, const source_model *model) {
+    const small_matrix normal = self->projected.normal;
+    int angles = normal.rows;
+    fit_weigh(self, model);
+    write_normal(self, model);
+    matrix_sweep(normal, angles, 1e-20F);
     float gain = 0;
+    float longest = 0;
     FOR_ROLLED (i, angles) {
-        gain += matrix_entry(&fit->normal, i, angles).re * self->gradient[i];
+        float step = matrix_row(&normal, i)[angles];
+        gain += step * self->gradient[i];
+        longest = at_least(fabsf(step), longest);
     }
     FOR_CREW (i, angles) {
-        self->steps[i] = clamp(matrix_entry(&fit->normal, i, angles).re, -LONGEST_STEP_RADIANS,
-                               LONGEST_STEP_RADIANS);
+        self->steps[i] = clamp(matrix_row(&normal, i)[angles], -LONGEST_STEP_RADIANS, LONGEST_STEP_RADIANS);
     }
-    crew_sync();
-    return gain;
+    bool is_short = TWO_PI * self->array.aperture * longest < SHORT_STEP_PHASE;
+    return !(gain > (is_short ? SHORT_STEP_GAIN : SETTLED_GAIN));
 }
 
 /* `to` may be `from`. */
 TEAM void take_step(const fit_state *self, const source_model *from, float share,
                     source_model *to) {
-    const scan_region *scan = &self->model.scan;
+    const scan_region *scan = &self->model->scan;
     int count = from->count;
     crew_sync();
     FOR_CREW (source, count) {
@@ -121,38 +136,42 @@ TEAM float weighted_cost(const fit_state *self, const source_model *model) {
     return cost;
 }
 
-/* Takes the step, or a part of it, if that lowers the cost. */
-TEAM bool step_downhill(fit_state *self) {
-    float share = 1;
-    FOR_ROLLED (shortened, MOST_SHORTENINGS) {
-        take_step(self, &self->current, share, &self->trial);
-        fit_project(self, &self->trial);
-        if (weighted_cost(self, &self->trial) < weighted_cost(self, &self->current)) {
-            model_copy(&self->current, &self->trial);
-            return true;
-        }
-        share /= 4;
-    }
-    return false;
+/* Projects `current` where it stands, and solves for its next step. */
+TEAM void fit_evaluate(fit_state *self) {
+    fit_project(self, self->current);
+    solve_step(self, self->current);
 }
 
-/* Projects `current` where it stands, and solves for its next step. Returns that step's gain. */
-TEAM float fit_evaluate(fit_state *self) {
-    fit_project(self, &self->current);
-    return solve_step(self, &self->current);
-}
-
-/* Refines `current`. Afterwards `projected` is that of its last point but one. */
+/* Refines `current`. Afterwards `projected` is that of its last point but one. Each function is
+ * called in one place, so that a GPU's instruction cache holds the loop. */
 CREW void fit_refine(fit_state *self) {
-    float gain = fit_evaluate(self);
-    for (int steps = 0; gain > SETTLED_GAIN; steps++) {
-        if (steps == MOST_STEPS || !step_downhill(self)) {
-            fit_evaluate(self);
+    source_model *tried = self->current;
+    source_model *spare = self->trial;
+    float share = 1;
+    bool has_given_up = false;
+    for (int steps = 0;; steps++) {
+        fit_project(self, tried);
+        bool is_last = false;
+        if (tried == self->current || weighted_cost(self, tried) < weighted_cost(self, self->current)) {
+            spare = tried == self->current ? spare : self->current;
+            self->current = tried;
+            self->trial = spare;
+            crew_sync();
+            is_last = solve_step(self, tried);
+            share = 1;
+            if (!is_last && (has_given_up || steps >= MOST_STEPS)) {
+                return;
+            }
+        } else {
+            share /= 4;
+            has_given_up = share < SHORTEST_SHARE;
+        }
+        tried = is_last || has_given_up ? self->current : spare;
+        take_step(self, self->current, has_given_up ? 0 : share, tried);
+        if (is_last) {
             return;
         }
-        gain = solve_step(self, &self->current);
     }
-    take_step(self, &self->current, 1, &self->current);
 }
 
 #endif

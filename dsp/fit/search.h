@@ -35,15 +35,6 @@ typedef struct {
     int scans_left;
 } model_search;
 
-/* With more sources, several sets of directions fit any data (Wax and Ziskind, 1989). */
-TEAM int most_identifiable(const fit_state *self) {
-    int live = self->in.signal->live;
-    int rank = self->target.rank;
-    return min_int(min_int(most_modelled(&self->model, rank), live - 1),
-                   max_int(max_int(rank, (live + rank - 1) / 2),
-                           max_int(self->model.fixed_count, self->model.min_sources)));
-}
-
 /* Minus the log-likelihood for each degree of freedom, where each residual has its own level. */
 TEAM float level_cost(const fit_state *self, const source_model *model, int without) {
     const projection *fit = &self->projected;
@@ -74,7 +65,7 @@ TEAM bool is_resolved(const fit_state *self) {
 
 /* Keeps `current`, which is refined, if it is the best with its count. Returns whether it is. */
 CREW bool keep_if_better(fit_state *self) {
-    source_model *model = &self->current;
+    source_model *model = self->current;
     source_model *kept = &self->room.models[model->count];
     float lowest = INFINITY;
     int weakest = 0;
@@ -101,10 +92,10 @@ CREW bool keep_if_better(fit_state *self) {
 }
 
 TEAM void start_without(fit_state *self, const source_model *model, int source) {
-    model_copy(&self->current, model);
+    model_copy(self->current, model);
     if (crew_leads()) {
-        self->current.directions[source] = model->directions[model->count - 1];
-        self->current.count = model->count - 1;
+        self->current->directions[source] = model->directions[model->count - 1];
+        self->current->count = model->count - 1;
     }
     crew_sync();
 }
@@ -132,7 +123,7 @@ CREW bool extend_model(fit_state *self, model_search *search) {
     source_model *smaller = self->room.spares;
     source_model *best = smaller + 1;
     scan_residuals(self, search->sky, LEAST_SCANNED_SHARE);
-    model_copy(smaller, &self->current);
+    model_copy(smaller, self->current);
     search->scans_left--;
     bool improved = false;
     float first = 0;
@@ -147,22 +138,22 @@ CREW bool extend_model(fit_state *self, model_search *search) {
         if (tries > 0 && gain < LOWEST_TRIED_LOBE * first) {
             continue;
         }
-        model_copy(&self->current, smaller);
-        model_end_with(&self->current, smaller->count, u);
+        model_copy(self->current, smaller);
+        model_end_with(self->current, smaller->count, u);
         fit_refine(self);
         improved |= keep_if_better(self);
-        if (tries == 0 || self->current.cost < best->cost) {
-            model_copy(best, &self->current);
+        if (tries == 0 || self->current->cost < best->cost) {
+            model_copy(best, self->current);
         }
     }
-    model_copy(&self->current, best);
+    model_copy(self->current, best);
     return improved;
 }
 
 /* Whether a model may be stuck in a wrong place: with a source held back by the horizon, or with
  * more left of a trusted eigenvector than of the others. */
 TEAM bool may_be_stuck(const fit_state *self, const source_model *model) {
-    const scan_region *scan = &self->model.scan;
+    const scan_region *scan = &self->model->scan;
     bool stuck = false;
     FOR_ROLLED (source, vec3_dot(scan->mirror, scan->mirror) > 0 ? model->count : 0) {
         stuck |= fabsf(vec3_dot(model->directions[source], scan->mirror)) < HORIZON_HEIGHT;
@@ -173,7 +164,7 @@ TEAM bool may_be_stuck(const fit_state *self, const source_model *model) {
         best = at_most(model->residuals[k], best);
     }
     FOR_ROLLED (k, judged) {
-        stuck |= model->residuals[k] >
+        stuck |= (!self->target.knows_noise || stands_far_above_noise(self, k)) && model->residuals[k] >
                  residual_from_noise(self, model, k) +
                      clamp(MISFIT_SPREAD * best, USUAL_ARRAY_ERROR, LARGEST_ARRAY_ERROR);
     }
@@ -210,15 +201,24 @@ CREW int choose_count(const fit_state *self, int most, float looks) {
     return chosen;
 }
 
+/* An eigenvalue that has barely cleared the noise is too faint to show an echo. */
+TEAM bool may_hide_echoes(const fit_state *self, const source_model *model) {
+    bool hides = false;
+    FOR_ROLLED (k, self->target.rank) {
+        hides |= model->residuals[k] > residual_from_noise(self, model, k) && (!self->target.knows_noise || stands_far_above_noise(self, k));
+    }
+    return hides;
+}
+
 TEAM bool is_worth_extending(const fit_state *self, const model_search *search, int count) {
     const source_model *model = &self->room.models[count];
     if (count == search->most || search->scans_left <= 0 || !has_model(self, count)) {
         return false;
     }
-    if (count < max_int(max_int(self->model.fixed_count, self->model.min_sources), 1)) {
+    if (count < max_int(max_int(self->model->fixed_count, self->model->min_sources), 1)) {
         return true;
     }
-    if (count >= self->target.rank && leaves_only_noise(self, model)) {
+    if (count >= self->target.rank && !may_hide_echoes(self, model)) {
         return false;
     }
     int chosen = choose_count(self, count, search->looks);
@@ -234,7 +234,7 @@ TEAM int count_trusted(const fit_state *self) {
     const subspace *signal = self->in.signal;
     bool is_slow =
         signal->detected > MOST_SLOW_SOURCES &&
-        snapshots_per_independent(signal, &self->model, &self->in.frame, MOST_SLOW_SOURCES - 1,
+        snapshots_per_independent(signal, self->model, &self->in.frame, MOST_SLOW_SOURCES - 1,
                                   true, self->room.alias_vector) > 1;
     return is_slow ? 0 : min_int(signal->clear, self->target.rank);
 }
@@ -252,10 +252,11 @@ TEAM void begin_search(fit_state *self, int most) {
         }
         if (team_leads()) {
             models[0].count = 0;
-            self->trusted = trusted;
+            *self->counter = trusted;
         }
     }
     crew_sync();
+    self->trusted = *self->counter;
 }
 
 /* Climbs from the best model with `count`. Returns whether it has come to a complete one, which is
@@ -266,7 +267,7 @@ CREW bool float_upward(fit_state *self, model_search *search, int count) {
         if (!is_worth_extending(self, search, count)) {
             return false;
         }
-        model_copy(&self->current, &models[count++]);
+        model_copy(self->current, &models[count++]);
         bool improved = extend_model(self, search);
         if (has_model(self, count) && is_promising(self, &models[count], &models[count - 1])) {
             improved |= replace_sources(self, search, count);
@@ -275,13 +276,13 @@ CREW bool float_upward(fit_state *self, model_search *search, int count) {
             }
         }
     }
-    model_copy(&self->current, &models[count]);
+    model_copy(self->current, &models[count]);
     return true;
 }
 
 /* Where sources share a beam, MUSIC's peaks can all be wrong. This builds a model without them. */
 TEAM bool start_afresh(fit_state *self, model_search *search, int count) {
-    model_copy(&self->current, self->room.models);
+    model_copy(self->current, self->room.models);
     FOR_ROLLED (source, count) {
         extend_model(self, search);
     }
@@ -292,11 +293,11 @@ TEAM bool start_afresh(fit_state *self, model_search *search, int count) {
 CREW void search_models(fit_state *self) {
     const source_model *models = self->room.models;
     model_search search;
-    search.sky = grid_of_sky(&self->model.scan, &self->frame.grid, self->array.aperture);
-    search.looks = scan_looks(&self->model.scan, &search.sky);
+    search.sky = grid_of_sky(&self->model->scan, &self->frame->grid, self->array.aperture);
+    search.looks = scan_looks(&self->model->scan, &search.sky);
     search.most = most_identifiable(self);
     search.scans_left = MOST_SCANS_PER_SOURCE * search.most;
-    int count = self->current.count;
+    int count = self->current->count;
     begin_search(self, search.most);
     keep_if_better(self);
     for (int larger = count; larger > 1; larger--) {
@@ -312,10 +313,10 @@ CREW void search_models(fit_state *self) {
         return;
     }
     int chosen = choose_count(self, search.most, search.looks);
-    int least = min_int(max_int(self->model.fixed_count, self->model.min_sources), search.most);
+    int least = min_int(max_int(self->model->fixed_count, self->model->min_sources), search.most);
     bool takes_least =
         chosen < least && has_model(self, least) && self->room.models[least].resolved;
-    model_copy(&self->current, &self->room.models[takes_least ? least : chosen]);
+    model_copy(self->current, &self->room.models[takes_least ? least : chosen]);
 }
 
 #endif

@@ -17,8 +17,16 @@
 /* Rounding blurs the gain where less than this share of a steering vector lies outside a model. */
 #define LEAST_SCANNED_SHARE 1e-3F
 
+/* With more sources, several sets of directions fit any data (Wax and Ziskind, 1989). */
+TEAM int most_identifiable(const fit_state *self) {
+    int live = self->in.signal->live;
+    int rank = self->target.rank;
+    int asked = max_int(self->model->fixed_count, self->model->min_sources);
+    return min_int(min_int(most_modelled(self->model, rank), live - 1), max_int(max_int(rank, (live + rank - 1) / 2), asked));
+}
+
 TEAM scanned_grid music_peaks(const fit_state *self) {
-    scanned_grid scanned = {&self->frame.grid, self->in.spectrum, self->in.minima,
+    scanned_grid scanned = {&self->frame->grid, self->in.spectrum, self->in.minima,
                             self->minimum_count};
     return scanned;
 }
@@ -28,7 +36,7 @@ TEAM void start_from_music(fit_state *self, int most) {
     const subspace *music = self->in.music;
     scanned_grid scanned = music_peaks(self);
     float shallowest =
-        SHALLOWEST_START * (1 - (float)music->count / (float)music->live) + self->frame.grid.loss;
+        SHALLOWEST_START * (1 - (float)music->count / (float)music->live) + self->frame->grid.loss;
     grid_minimum peak = next_grid_minimum(&scanned, before_grid_minima());
     int count = 0;
     for (int looked = 0;
@@ -37,10 +45,10 @@ TEAM void start_from_music(fit_state *self, int most) {
         vec3 u = minimum_direction(scanned.grid, scanned.spectrum, peak.cell);
         bool is_new = true;
         FOR_ROLLED (source, count) {
-            is_new &= beam_pattern(&self->array, u, self->current.directions[source]) < ALIKE_PEAKS;
+            is_new &= beam_pattern(&self->array, u, self->current->directions[source]) < ALIKE_PEAKS;
         }
         if (is_new) {
-            model_end_with(&self->current, count++, u);
+            model_end_with(self->current, count++, u);
         }
         peak = count < most ? next_grid_minimum(&scanned, peak) : peak;
     }
@@ -49,8 +57,8 @@ TEAM void start_from_music(fit_state *self, int most) {
 /* Turns the projection's steering vectors into an orthonormal basis, and weighs its residuals. */
 TEAM void prepare_scan(fit_state *self) {
     const projection *fit = &self->projected;
-    int size = self->model.size;
-    int pitch = self->model.pitch;
+    int size = self->model->size;
+    int pitch = self->model->pitch;
     crew_sync();
     FOR_ROLLED (source, crew_team() == 0 ? fit->sources : 0) {
         vector_orthonormalise(vector_in(self, fit->steering, source), fit->steering, source, size,
@@ -70,8 +78,8 @@ TEAM int slots_for(const search_grid *grid) {
 /* Scans what `current` leaves, where at least `least_share` of the steering vector lies outside
  * it. Each slot keeps the best of a run of cells. This uses up the projection. */
 CREW void scan_residuals(fit_state *self, search_grid grid, float least_share) {
-    fit_project(self, &self->current);
-    fit_weigh(self, &self->current);
+    fit_project(self, self->current);
+    fit_weigh(self, self->current);
     prepare_scan(self);
     const projection fit = self->projected;
     const manifold array = self->array;
@@ -108,7 +116,7 @@ TEAM vec3 slot_direction(const fit_state *self, int slot) {
 }
 
 TEAM bool is_beside(const fit_state *self, const vec3 *directions, int count, vec3 u) {
-    const scan_region *scan = &self->model.scan;
+    const scan_region *scan = &self->model->scan;
     bool beside = false;
     FOR_ROLLED (i, count) {
         beside |= region_share_a_lobe(scan, self->array.aperture, region_folded(scan, u),

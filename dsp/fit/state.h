@@ -3,8 +3,10 @@
 #define DSP_FIT_STATE_H
 
 #include "dsp/fit/input.h"
+#include "dsp/fit/report.h"
 #include "dsp/fit/sweep.h"
 #include "dsp/music/scan.h"
+#include "dsp/subspace/edge.h"
 #include "dsp/subspace/whiteness.h"
 
 /* Directions, and what they leave of each eigenvector. */
@@ -39,13 +41,6 @@ typedef struct {
     float gain[SCAN_SLOTS], x[SCAN_SLOTS], y[SCAN_SLOTS], z[SCAN_SLOTS];
 } scan_slots;
 
-typedef struct {
-    doa_source reported;
-    float power;  /* in the subspace's units */
-    float misfit; /* the residual of the eigenvectors that hold it */
-    bool shown;
-} measured_source;
-
 /* Room that most frames never touch. */
 typedef struct {
     source_model *models; /* the best with each count */
@@ -53,27 +48,38 @@ typedef struct {
     scan_slots *slots;
     float *spectrum;
     vec3 *aliases;
+    int *alias_ends;
     float *alias_vector;
     void *steering_lanes;
-    void *projection; /* for the largest */
+    float *projection; /* for the largest */
 } fit_workspace;
 
-/* The crew's leader writes the plain members. */
+/* Fast memory that the crew shares. Room for a small projection follows it. */
 typedef struct __attribute__((aligned(64))) {
-    array_model model;
-    staged_frame frame;
+    source_model models[2];
+    float sampling[MAX_SOURCES], weights[MAX_SOURCES];
+    float steps[2 * MAX_SOURCES], gradient[2 * MAX_SOURCES];
+    measured_source sources[MAX_SOURCES];
+    int counter;
+} fit_memory;
+
+/* Each thread has its own, and all keep theirs alike. */
+typedef struct {
+    const array_model *model; /* as it is at the frame's carrier */
+    const staged_frame *frame;
     fit_input in;
-    fit_workspace room;
-    size_t near_bytes; /* of fast memory behind this, for a projection that fits there */
+    fit_workspace room; /* all NULL where the crew has none */
+    float *near;        /* fast room for a projection */
+    int near_floats;
     manifold array;
     fit_target target;
     projection projected;
-    source_model current, trial;
-    float sampling[MAX_SOURCES]; /* the variance of each entry of each eigenvector, from noise */
-    float weights[MAX_SOURCES];  /* one over that variance with the array's errors */
-    float steps[2 * MAX_SOURCES], gradient[2 * MAX_SOURCES];
-    measured_source sources[MAX_SOURCES];
-    int alias_ends[MAX_SOURCES]; /* where each source's list of directions ends in the workspace */
+    source_model *current, *trial;
+    float *sampling; /* the variance of each entry of each eigenvector, from noise */
+    float *weights;  /* one over that variance with the array's errors */
+    float *steps, *gradient;
+    measured_source *sources;
+    int *counter;
     int minimum_count;
     int trusted; /* leading eigenvalues that nothing but a source explains */
 } fit_state;
@@ -87,25 +93,25 @@ PORTABLE int most_modelled(const array_model *model, int rank) {
     return min_int(min_int(wanted, MAX_SOURCES), model->size - 1);
 }
 
-/* Returns the bytes that it takes. */
-PORTABLE size_t carve_projection(const array_model *model, int sources, int rank, void *area,
-                                 projection *out) {
-    size_t used = 0;
-    size_t vector_bytes = 2 * sizeof(float) * model->pitch;
+/* Returns how many of the `floats` it takes. */
+PORTABLE int carve_projection(const array_model *model, int sources, int rank, float *floats, projection *out) {
+    int vector = 2 * model->pitch;
     int angles = free_angles(&model->scan) * sources;
+    int used = vector * (sources + angles + rank);
     out->sources = sources;
     out->angles = angles;
-    out->steering = (float *)carve(area, &used, vector_bytes * sources);
-    out->slopes = (float *)carve(area, &used, vector_bytes * angles);
-    out->residuals = (float *)carve(area, &used, vector_bytes * rank);
-    out->gram = carve_matrix(area, &used, sources + angles, sources + angles + rank);
-    out->normal = carve_matrix(area, &used, angles, angles + 1);
+    out->steering = floats;
+    out->slopes = floats + vector * sources;
+    out->residuals = out->slopes + vector * angles;
+    out->gram = carve_matrix(floats, &used, sources + angles, sources + angles + rank);
+    out->normal = carve_matrix(floats, &used, angles, angles + 1);
     return used;
 }
 
-PORTABLE size_t projection_bytes(const array_model *model, int sources, int rank) {
+PORTABLE int projection_floats(const array_model *model, int sources, int rank) {
     projection unused;
-    return carve_projection(model, sources, rank, NULL, &unused);
+    float origin;
+    return carve_projection(model, sources, rank, &origin, &unused);
 }
 
 /* Returns the bytes that it takes, for grids of up to `cells`. */
@@ -118,21 +124,54 @@ PORTABLE size_t carve_workspace(const array_model *model, int cells, void *area,
     out->slots = (scan_slots *)carve(area, &used, sizeof(scan_slots));
     out->spectrum = (float *)carve(area, &used, sizeof(float) * round_up(cells, ROW_MULTIPLE));
     out->aliases = (vec3 *)carve(area, &used, sizeof(vec3) * (MAX_ALIASES + MAX_SOURCES));
+    out->alias_ends = (int *)carve(area, &used, sizeof(int) * MAX_SOURCES);
     out->alias_vector = (float *)carve(
         area, &used, sizeof(float) * max_int(2 * model->pitch, whiteness_scratch_floats(model)));
     out->steering_lanes = carve(area, &used, steering_lanes_bytes(model));
-    out->projection = carve(area, &used, projection_bytes(model, most, model->capacity));
+    out->projection = (float *)carve(area, &used, sizeof(float) * projection_floats(model, most, model->capacity));
     return used;
+}
+
+TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *in, fit_memory *memory, int near_floats) {
+    const subspace *signal = in->signal;
+    fit_workspace no_room = ZEROED;
+    self->frame = in->frame.frame;
+    self->model = model;
+    self->in = *in;
+    self->room = no_room;
+    self->near = (float *)(memory + 1);
+    self->near_floats = near_floats;
+    self->array = manifold_of(self->model, signal, self->frame->aperture);
+    bool knows_noise = self->frame->snapshots >= FEW_SNAPSHOTS && signal->noise > 0;
+    fit_target target = {subspace_vector(signal, model, 0), signal->values, knows_noise ? signal->count : signal->vectors, knows_noise, false};
+    self->target = target;
+    self->current = &memory->models[0];
+    self->trial = &memory->models[1];
+    self->sampling = memory->sampling;
+    self->weights = memory->weights;
+    self->steps = memory->steps;
+    self->gradient = memory->gradient;
+    self->sources = memory->sources;
+    self->counter = &memory->counter;
+    self->minimum_count = self->trusted = 0;
+    crew_sync();
+    if (crew_leads()) {
+        self->current->count = 0;
+    }
+    crew_sync();
 }
 
 TEAM void model_copy(source_model *to, const source_model *from) {
     crew_sync();
-    FOR_CREW (i, TEAM_THREADS > 1 ? (int)(sizeof *to / sizeof(int)) : 1) {
-        if (TEAM_THREADS > 1) {
-            ((int *)to)[i] = ((const int *)from)[i];
-        } else {
-            *to = *from;
-        }
+    FOR_CREW (i, MAX_SOURCES) {
+        to->directions[i] = from->directions[i];
+        to->residuals[i] = from->residuals[i];
+    }
+    if (crew_leads()) {
+        to->count = from->count;
+        to->weakest = from->weakest;
+        to->resolved = from->resolved;
+        to->cost = from->cost;
     }
     crew_sync();
 }

@@ -25,7 +25,7 @@
 
 /* The complex degrees of freedom in each of a model's residuals. */
 TEAM float residual_freedom(const fit_state *self, int sources) {
-    float angles = (float)(free_angles(&self->model.scan) * sources);
+    float angles = (float)(free_angles(&self->model->scan) * sources);
     return at_least(
         (float)(self->in.signal->live - sources) - angles / (2 * (float)self->target.rank), 0.5F);
 }

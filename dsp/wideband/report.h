@@ -2,10 +2,9 @@
 #ifndef DSP_WIDEBAND_REPORT_H
 #define DSP_WIDEBAND_REPORT_H
 
+#include "dsp/fit/report.h"
 #include "dsp/wideband/peaks.h"
 
-/* The deviation of an angle about which nothing is known. */
-#define WIDEST_SIGMA_DEG 103.9F
 
 typedef struct {
     doa_source source;
