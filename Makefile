@@ -1,4 +1,4 @@
-# make                build/doad and build/doactl, and the CUDA plug-in where nvcc is found
+# make                doad, doactl, libdoad.so and python/doad in build/, with CUDA if nvcc is found
 # make demo           streams a simulated scene through the daemon
 # make examples       the example clients in C
 # make test           the unit tests, then the real programs over real sockets
@@ -46,7 +46,8 @@ PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/blackbox$${PYTHONPATH:+:$$P
 	DOAD_BUILD=$(abspath $(BUILD)) DOAD_SANITIZE=$(SANITIZE) tools/python
 PYTEST := $(PYTHON) -m pytest -q --tb=short -p no:cacheprovider
 
-LIBRARY_SOURCES := core/*.c proto/*.c proto/*/*.c dsp/*/*.c config/*.c engine/*.c net/*.c
+LIBRARY_SOURCES := core/*.c proto/*.c proto/*/*.c dsp/*/*.c config/*.c engine/*.c net/*.c \
+	client/*.c lib/*.c
 PROGRAMS := $(BUILD)/doad $(BUILD)/doactl
 
 .PHONY: all clean FORCE
@@ -81,7 +82,7 @@ $(BUILD)/obj:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/cuda.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk \
+include mk/cuda.mk mk/library.mk mk/test.mk mk/examples.mk mk/fuzz.mk mk/lint.mk mk/install.mk \
 	mk/package.mk mk/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

@@ -2,7 +2,7 @@
 #ifndef CTL_BOARD_H
 #define CTL_BOARD_H
 
-#include "ctl/receiver.h"
+#include "ctl/client.h"
 
 typedef struct board board;
 

@@ -10,7 +10,7 @@
 enum { PATIENCE_S = 10 };
 
 bool comparison_open(comparison *self, const job *task, doa_error *error) {
-    *self = (comparison){.task = task, .answers = receiver_create(task, error)};
+    *self = (comparison){.task = task, .answers = open_receiver(task, error)};
     if (!self->answers)
         return false;
     /* Only a message, such as the next status, proves that a subscription has arrived. */

@@ -2,7 +2,7 @@
 #ifndef CTL_COMPARE_H
 #define CTL_COMPARE_H
 
-#include "ctl/receiver.h"
+#include "ctl/client.h"
 #include "ctl/simulator.h"
 
 typedef struct {

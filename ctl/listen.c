@@ -63,7 +63,7 @@ static bool follow_on_terminal(receiver *source, const job *task, doa_error *err
 
 bool run_listen(const job *task, doa_error *error) {
     console_catch_interrupts();
-    receiver *source = receiver_create(task, error);
+    receiver *source = open_receiver(task, error);
     if (!source)
         return false;
     if (receiver_link(source)->daemon_side->type == SOCKET_PUSH)

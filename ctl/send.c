@@ -1,6 +1,6 @@
+#include "ctl/client.h"
 #include "ctl/pace.h"
 #include "ctl/replay.h"
-#include "ctl/sender.h"
 
 /* How long the frame lasts at the pace that was asked for; 0 for flat out. */
 static bool find_duration(const replay *file, const doa_frame *frame, double *seconds,
@@ -40,7 +40,7 @@ bool run_send(const job *task, doa_error *error) {
     replay file;
     sender *out = NULL;
     if (replay_open(&file, task, sender_max_frame_bytes(task->config), error))
-        out = sender_create(task, file.total == 0, error);
+        out = open_sender(task, file.total == 0, error);
     bool sent = out && (stream(&file, out, error) || error->code == ERROR_NONE);
     sender_destroy(out);
     replay_close(&file);

@@ -1,8 +1,8 @@
 #include "core/clock.h"
+#include "ctl/client.h"
 #include "ctl/compare.h"
 #include "ctl/direction.h"
 #include "ctl/pace.h"
-#include "ctl/sender.h"
 
 enum { DEFAULT_RATE_HZ = 10, DEFAULT_PERIOD_S = 10, DEFAULT_SNR_DB = 20 };
 
@@ -62,7 +62,7 @@ bool run_sim(const job *task, doa_error *error) {
     console_catch_interrupts();
     simulator *source = simulator_create(task, task->asked.source_count,
                                          sender_max_frame_bytes(task->config), error);
-    sender *out = source ? sender_create(task, isnan(task->asked.frames), error) : NULL;
+    sender *out = source ? open_sender(task, isnan(task->asked.frames), error) : NULL;
     bool streamed = out && (task->asked.compare ? stream_and_compare(task, source, out, error)
                                                 : stream(task, source, out, NULL, error));
     console_end_progress();

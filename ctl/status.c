@@ -1,5 +1,5 @@
+#include "ctl/client.h"
 #include "ctl/console.h"
-#include "ctl/receiver.h"
 
 #include <cjson/cJSON.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static bool await_status(receiver *source, const job *task, doa_error *error) {
 
 bool run_status(const job *task, doa_error *error) {
     /* Merely connecting to a push output would take answers from its reader. */
-    const config_socket *output = link_choose_output(task, error);
+    const config_socket *output = choose_output(task, error);
     if (!output)
         return false;
     if (output->type != SOCKET_PUB)
@@ -80,7 +80,7 @@ bool run_status(const job *task, doa_error *error) {
                          "status goes out on pub outputs, and %s is none; add one, or get /status "
                          "from the `http` listener",
                          output->endpoint);
-    receiver *source = receiver_create(task, error);
+    receiver *source = open_receiver(task, error);
     bool shown = source && await_status(source, task, error);
     receiver_destroy(source);
     return shown;

@@ -21,7 +21,7 @@ struct net {
     net_socket *sockets;
     uint64_t sockets_opened;
 
-    _Atomic uint64_t senders_cut_off, subscribers_cut_off, connections_lost;
+    _Atomic uint64_t senders_cut_off, subscribers_cut_off, connections_lost, handshakes, notices;
     atomic_bool turns_senders_away;
 };
 

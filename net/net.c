@@ -16,8 +16,8 @@ static const int FAILED_HANDSHAKES = ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
                                      ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
                                      ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL;
 static const int NEW_CONNECTIONS = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED;
-static const int WATCHED_EVENTS =
-    FAILED_HANDSHAKES | NEW_CONNECTIONS | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED;
+static const int WATCHED_EVENTS = FAILED_HANDSHAKES | NEW_CONNECTIONS | ZMQ_EVENT_DISCONNECTED |
+                                  ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
 
 typedef struct __attribute__((packed)) {
     uint16_t kind;
@@ -25,6 +25,7 @@ typedef struct __attribute__((packed)) {
 } monitor_event;
 
 static void notify(const net_socket *socket, const char *what, bool is_loss) {
+    socket->owner->notices++;
     if (socket->owner->notice) {
         socket->owner->notice(socket->endpoint, what, is_loss);
     }
@@ -39,7 +40,8 @@ void net_warn(const net_socket *socket, const char *what) {
 }
 
 net_counts net_count(const net *self) {
-    return (net_counts){self->senders_cut_off, self->subscribers_cut_off, self->connections_lost};
+    return (net_counts){self->senders_cut_off, self->subscribers_cut_off, self->connections_lost,
+                        self->handshakes, self->notices};
 }
 
 void net_turn_senders_away(net *self, bool on) {
@@ -47,6 +49,7 @@ void net_turn_senders_away(net *self, bool on) {
 }
 
 static void note_event(net_socket *socket, monitor_event event) {
+    socket->owner->handshakes += event.kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) {
         net_tell(socket, "a handshake failed: both sides must agree on CURVE and its keys");
     } else if (event.kind == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH && !socket->bind) {

@@ -38,6 +38,8 @@ typedef struct {
     uint64_t senders_cut_off;     /* with frames unread, at sockets that have `max_part_bytes` */
     uint64_t subscribers_cut_off; /* after `stall_ms` */
     uint64_t connections_lost;    /* of any kind, after their handshake */
+    uint64_t handshakes;          /* that succeeded */
+    uint64_t notices;
 } net_counts;
 
 /* Any thread may call these three. */

@@ -5,16 +5,26 @@
 
 #include <cblas.h>
 #include <lapacke.h>
+#include <stdatomic.h>
 
 /* Not every cblas.h declares it. */
 void openblas_set_num_threads(int threads); // NOLINT(readability-redundant-declaration)
 
+static atomic_bool is_guest;
+
+void library_leave_threads_alone(void) {
+    is_guest = true;
+}
+
 void library_hold_to_one_thread(void) {
-    openblas_set_num_threads(1);
+    if (!is_guest) {
+        openblas_set_num_threads(1);
+    }
 }
 
 void library_covariance(const complex32 *segment, int elements, int length, complex32 *matrix) {
-    if (!blas_enter()) {
+    /* OpenBLAS's own threads would fight our workers for the cores. */
+    if (openblas_get_num_threads() > 1 || !blas_enter()) {
         cpu_kernels_best()->covariance(segment, elements, length, matrix);
         return;
     }

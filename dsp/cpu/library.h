@@ -7,6 +7,8 @@
 
 /* The workers are the parallelism, so the library gets one thread. */
 void library_hold_to_one_thread(void);
+/* That setting is process-wide. After this call, as in another's program, it stays as it is. */
+void library_leave_threads_alone(void);
 
 void library_covariance(const complex32 *segment, int elements, int length, complex32 *matrix);
 

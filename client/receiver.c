@@ -1,6 +1,5 @@
-#include "ctl/receiver.h"
+#include "client/receiver.h"
 
-#include "ctl/console.h"
 #include "proto/binary.h"
 
 #include <errno.h>
@@ -17,14 +16,14 @@ struct receiver {
 
 static const char RESULT_TOPIC[] = "doa/";
 
-receiver *receiver_create(const job *task, doa_error *error) {
+receiver *receiver_create(const link_settings *settings, doa_error *error) {
     receiver *self = calloc(1, sizeof *self);
     if (!self) {
         error_no_memory(error);
         return NULL;
     }
     zmq_msg_init(&self->body);
-    if (link_to_output(&self->link, task, error))
+    if (link_to_output(&self->link, settings, error))
         return self;
     receiver_destroy(self);
     return NULL;
@@ -103,9 +102,9 @@ bool receiver_next(receiver *self, int wait_ms, news *out, doa_error *error) {
 
 bool receiver_await(receiver *self, double limit_s, news *out, doa_error *error) {
     *out = (news){NEWS_NONE};
-    while (out->kind == NEWS_NONE && !console_interrupted())
+    while (out->kind == NEWS_NONE && !link_interrupted(&self->link))
         if (!link_keep_waiting(&self->link, limit_s, error) ||
-            !receiver_next(self, WAKE_PERIOD_MS, out, error))
+            !receiver_next(self, LINK_WAKE_PERIOD_MS, out, error))
             return false;
     return true;
 }

@@ -1,7 +1,7 @@
 /* When an ipc sender closes, a receiver whose queue is full throws away what it has not yet read
  * from the kernel, whatever the linger. So the connection has to outlive ZeroMQ's socket. */
-#ifndef CTL_IPC_H
-#define CTL_IPC_H
+#ifndef CLIENT_IPC_H
+#define CLIENT_IPC_H
 
 #include <stdbool.h>
 #include <stddef.h>

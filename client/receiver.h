@@ -1,8 +1,8 @@
 /* What the daemon publishes, one JSON object at a time, whatever the output's encoding. */
-#ifndef CTL_RECEIVER_H
-#define CTL_RECEIVER_H
+#ifndef CLIENT_RECEIVER_H
+#define CLIENT_RECEIVER_H
 
-#include "ctl/link.h"
+#include "client/link.h"
 #include "proto/json.h"
 
 typedef enum { NEWS_NONE, NEWS_RESULT, NEWS_ERROR, NEWS_STATUS } news_kind;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct receiver receiver;
 
-receiver *receiver_create(const job *task, doa_error *error);
+receiver *receiver_create(const link_settings *settings, doa_error *error);
 daemon_link *receiver_link(receiver *self);
 /* Gives NEWS_NONE if nothing that it knows comes within `wait_ms`. */
 bool receiver_next(receiver *self, int wait_ms, news *out, doa_error *error);

@@ -1,4 +1,4 @@
-#include "ctl/ipc.h"
+#include "client/ipc.h"
 
 #include <dirent.h>
 #include <errno.h>

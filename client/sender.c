@@ -1,14 +1,14 @@
 /* ZeroMQ borrows each message's buffer, and returns it once a connection has taken the message.
  * That saves a copy, bounds the memory, and shows whether the daemon is there. */
-#include "ctl/sender.h"
+#include "client/sender.h"
 
+#include "client/ipc.h"
+#include "client/link.h"
 #include "core/buffer.h"
-#include "ctl/console.h"
-#include "ctl/ipc.h"
-#include "ctl/link.h"
 #include "proto/frames.h"
 
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -31,6 +31,7 @@ struct sender {
     double limit_s, later_limit_s;
     buffer buffers[BUFFERS];
     size_t messages;
+    size_t last_bytes; /* of the last frame, until it leaves */
     bool endless;
     uint64_t breaks; /* of connections, that the user has been told of */
 };
@@ -39,20 +40,20 @@ size_t sender_max_frame_bytes(const doa_config *config) {
     return config->max_message_bytes - FRAME_PREAMBLE_MAX_BYTES;
 }
 
-sender *sender_create(const job *task, bool endless, doa_error *error) {
+sender *sender_create(const link_settings *settings, bool endless, doa_error *error) {
     sender *self = calloc(1, sizeof *self);
     if (!self) {
         error_no_memory(error);
         return NULL;
     }
     self->endless = endless;
-    size_t most_bytes = task->config->max_message_bytes;
+    size_t most_bytes = settings->config->max_message_bytes;
     self->bundle_bytes = most_bytes < BUNDLE_BYTES ? most_bytes : BUNDLE_BYTES;
-    self->limit_s = given_or(task->asked.timeout_s, endless ? 0 : FIRST_RESPONSE_S);
-    self->later_limit_s = given_or(task->asked.timeout_s, 0);
+    self->later_limit_s = isnan(settings->timeout_s) ? 0 : settings->timeout_s;
+    self->limit_s = isnan(settings->timeout_s) && !endless ? FIRST_RESPONSE_S : self->later_limit_s;
     for (size_t i = 0; i < BUFFERS; i++)
         sem_init(&self->buffers[i].returned, 0, 0);
-    if (link_to_input(&self->link, task, error))
+    if (link_to_input(&self->link, settings, error))
         return self;
     sender_destroy(self);
     return NULL;
@@ -60,7 +61,7 @@ sender *sender_create(const job *task, bool endless, doa_error *error) {
 
 static bool keep_waiting(sender *self, doa_error *error) {
     error->code = ERROR_NONE;
-    return !console_interrupted() && link_keep_waiting(&self->link, self->limit_s, error);
+    return !link_interrupted(&self->link) && link_keep_waiting(&self->link, self->limit_s, error);
 }
 
 static bool pause_and_retry(sender *self, doa_error *error) {
@@ -85,7 +86,7 @@ static bool await_return(sender *self, buffer *lent, doa_error *error) {
     while (lent->lent) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += WAKE_PERIOD_MS * 1000000L;
+        until.tv_nsec += LINK_WAKE_PERIOD_MS * 1000000L;
         until.tv_sec += until.tv_nsec / 1000000000;
         until.tv_nsec %= 1000000000;
         lent->lent = sem_timedwait(&lent->returned, &until) != 0;
@@ -118,7 +119,7 @@ static bool await_delivery(sender *self, doa_error *error) {
             return false;
     if (has_peer(self))
         return true;
-    usleep(4 * WAKE_PERIOD_MS * 1000); /* for the notice that says why */
+    usleep(4 * LINK_WAKE_PERIOD_MS * 1000); /* for the notice that says why */
     return error_set(error, ERROR_SYSTEM, "the daemon at %s ended the connection",
                      net_endpoint(self->link.socket));
 }
@@ -126,8 +127,8 @@ static bool await_delivery(sender *self, doa_error *error) {
 /* ZeroMQ connects again and goes on, but nothing says how much of the old connection arrived. */
 static void note_breaks(sender *self) {
     uint64_t breaks = net_count(self->link.network).connections_lost;
-    if (breaks > self->breaks) {
-        console_note("the connection to %s broke", net_endpoint(self->link.socket));
+    if (breaks > self->breaks && self->link.settings.note) {
+        self->link.settings.note("the connection to %s broke", net_endpoint(self->link.socket));
     }
     self->breaks = breaks;
 }
@@ -136,6 +137,7 @@ bool sender_flush(sender *self, doa_error *error) {
     buffer *full = &self->buffers[self->messages % BUFFERS];
     if (full->used == 0)
         return true;
+    self->last_bytes = 0;
     while (full->used > 0)
         if (!offer(self, full, error) || (full->used > 0 && !pause_and_retry(self, error)))
             return false;
@@ -149,6 +151,12 @@ bool sender_flush(sender *self, doa_error *error) {
 
 void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
     size_t bytes = frame_preamble_bytes(frame) + frame_payload_bytes(frame);
+    uint32_t most_bytes = self->link.settings.config->max_message_bytes;
+    if (bytes > most_bytes) {
+        error_set(error, ERROR_TOO_LARGE, "the frame has %zu bytes, and max_message_bytes is %u",
+                  bytes, most_bytes);
+        return NULL;
+    }
     if (self->buffers[self->messages % BUFFERS].used + bytes > self->bundle_bytes &&
         !sender_flush(self, error))
         return NULL;
@@ -158,11 +166,19 @@ void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
         return NULL;
     uint8_t *header = (uint8_t *)open->memory.data + open->used;
     open->used += bytes;
+    self->last_bytes = bytes;
     return header + frame_write_header(frame, header);
 }
 
+bool sender_retract(sender *self) {
+    size_t bytes = self->last_bytes;
+    self->buffers[self->messages % BUFFERS].used -= bytes;
+    self->last_bytes = 0;
+    return bytes > 0;
+}
+
 bool sender_finish(sender *self, doa_error *error) {
-    if (!sender_flush(self, error) || !await_delivery(self, error))
+    if (!sender_flush(self, error) || (self->messages > 0 && !await_delivery(self, error)))
         return false;
     ipc_hold hold;
     ipc_take_hold(&hold, net_endpoint(self->link.socket));
@@ -172,7 +188,7 @@ bool sender_finish(sender *self, doa_error *error) {
     note_breaks(self);
     /* No message is queued any more, so this waits only for the tail of the last one. */
     link_close(&self->link, read ? -1 : 0);
-    while (read && ipc_is_unread(&hold) && !console_interrupted())
+    while (read && ipc_is_unread(&hold) && !link_interrupted(&self->link))
         usleep(RETRY_US);
     ipc_let_go(&hold);
     return read && (self->endless || self->breaks == 0 ||
