@@ -2,11 +2,15 @@
 #ifndef CORE_RESULT_H
 #define CORE_RESULT_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { MAX_SOURCES = 32, MAX_ALIASES = 256 /* of all a frame's sources together */ };
 
-enum { NO_BAND = -1 };
+enum { MAX_TRACKS = 64, MAX_TRACK_ALIASES = 128 /* of all tracks together */ };
+
+enum { NO_BAND = -1, NO_TRACK = 0 };
 
 typedef struct {
     double azimuth_deg; /* -180 to 180 */
@@ -27,6 +31,30 @@ typedef struct {
     int32_t band; /* its place in the config's list of bands, or NO_BAND without a list */
 } doa_source;
 
+/* A direction on the compass. */
+typedef struct {
+    double bearing_deg;  /* clockwise from north, 0 to 360 */
+    double altitude_deg; /* above the horizon */
+} doa_bearing;
+
+/* One direction, as the array sees it and on the compass. */
+typedef struct {
+    doa_direction direction;
+    doa_bearing compass;
+} doa_sighting;
+
+typedef struct {
+    uint64_t id;
+    doa_sighting sighting;
+    float azimuth_sigma_deg, elevation_sigma_deg;
+    float azimuth_rate_dps, elevation_rate_dps; /* without the platform's own turning */
+    double age_s;
+    double frequency_hz;  /* of a wideband source */
+    uint32_t first_alias; /* in the result's `track_aliases` */
+    uint32_t alias_count;
+    bool coasting;
+} doa_track;
+
 typedef struct {
     double from_deg, step_deg;
     uint32_t count; /* 1 where the angle is fixed */
@@ -44,6 +72,26 @@ typedef struct {
     const doa_source *sources; /* strongest first */
     const doa_direction *aliases;
     const doa_spectrum *spectrum; /* NULL unless one was asked for and is due */
+    /* Beside the sources and the aliases. NULL where the heading alone gives them, so read them
+     * with answer_source() and answer_alias(). */
+    const doa_bearing *source_bearings, *alias_bearings;
+    uint32_t track_count;
+    const doa_track *tracks; /* oldest first; NULL without tracking */
+    const doa_sighting *track_aliases;
+    const uint64_t *source_tracks; /* beside the sources; NULL without tracking */
 } doa_result;
+
+/* The id of the track that a source feeds, or NO_TRACK. */
+static inline uint64_t result_track_of(const doa_result *result, uint32_t rank) {
+    return result->source_tracks != NULL ? result->source_tracks[rank] : (uint64_t)NO_TRACK;
+}
+
+static inline size_t aliases_of(const doa_source *sources, uint32_t count) {
+    return count > 0 ? sources[count - 1].first_alias + sources[count - 1].alias_count : 0;
+}
+
+static inline size_t track_aliases_of(const doa_track *tracks, uint32_t count) {
+    return count > 0 ? tracks[count - 1].first_alias + tracks[count - 1].alias_count : 0;
+}
 
 #endif

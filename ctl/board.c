@@ -66,16 +66,53 @@ void board_note(board *self, const news *item) {
     memcpy(slot->json, item->json, item->bytes);
 }
 
-static void draw_source(const cJSON *source) {
+static void draw_angles(const cJSON *source) {
     print_cell(9, 2, number_of(source, "azimuth_deg"));
     print_cell(6, 2, number_of(source, "azimuth_sigma_deg"));
     print_cell(10, 2, number_of(source, "elevation_deg"));
     print_cell(6, 2, number_of(source, "elevation_sigma_deg"));
     print_cell(8, 2, number_of(source, "bearing_deg"));
-    print_cell(7, 1, number_of(source, "snr_db"));
-    print_cell(8, 1, number_of(source, "peak_db"));
+}
+
+static void draw_aliases(const cJSON *source) {
     int aliases = cJSON_GetArraySize(field_of(source, "aliases"));
     print_cell(8, 0, aliases > 0 ? (double)aliases : NAN);
+}
+
+static void draw_frequency(const cJSON *owner) {
+    static const char *const units[] = {"Hz", "kHz", "MHz", "GHz"};
+    double value = number_of(owner, "frequency_hz");
+    size_t unit = 0;
+    for (; fabs(value) >= 1e3 && unit + 1 < sizeof units / sizeof *units; unit++) {
+        value /= 1e3;
+    }
+    if (!isnan(value)) {
+        printf("  %.4f %s", value, units[unit]);
+    }
+}
+
+static void draw_source(const cJSON *source) {
+    draw_angles(source);
+    print_cell(7, 1, number_of(source, "snr_db"));
+    print_cell(8, 1, number_of(source, "peak_db"));
+    draw_aliases(source);
+    draw_frequency(source);
+    printf(NEW_LINE);
+}
+
+static void draw_track(const cJSON *track) {
+    printf("  track %-9.0f", number_of(track, "id"));
+    draw_angles(track);
+    double rate_dps = number_of(track, "azimuth_rate_dps");
+    if (cJSON_IsTrue(field_of(track, "coasting"))) {
+        printf("%15s", "coasting");
+    } else {
+        print_cell(9, 2, isnan(rate_dps) ? number_of(track, "elevation_rate_dps") : rate_dps);
+        printf(" deg/s");
+    }
+    draw_aliases(track);
+    draw_frequency(track);
+    printf(NEW_LINE);
 }
 
 /* Returns how many lines are left. */
@@ -92,7 +129,10 @@ static int draw_array(const latest *array, int lines) {
     for (int i = 0; i < cJSON_GetArraySize(sources) && lines > 0; i++, lines--) {
         printf("%*s", i == 0 ? 0 : 17, "");
         draw_source(cJSON_GetArrayItem(sources, i));
-        printf(NEW_LINE);
+    }
+    const cJSON *tracks = field_of(result, "tracks");
+    for (int i = 0; i < cJSON_GetArraySize(tracks) && lines > 0; i++, lines--) {
+        draw_track(cJSON_GetArrayItem(tracks, i));
     }
     cJSON_Delete(result);
     return lines;
@@ -125,10 +165,12 @@ void board_draw(board *self, bool last) {
     struct winsize window = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
     int lines = (window.ws_row > OTHER_LINES ? window.ws_row : 24) - OTHER_LINES;
-    printf("\033[H");
+    /* A line that is too long is cut off, since wrapping would scroll the table. */
+    printf("\033[H\033[?7l");
     draw_title(self);
     for (size_t i = 0; i < self->array_count && lines > 0; i++)
         lines = draw_array(&self->arrays[i], lines);
+    printf("\033[?7h");
     if (self->error.count > 0)
         draw_error(&self->error);
     printf("\033[J");

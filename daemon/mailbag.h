@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "core/answer.h"
 
-enum { MAILBAG_LETTERS = 256, MAILBAG_BYTES = 192 << 10 };
+enum { MAILBAG_LETTERS = 256, MAILBAG_BYTES = 256 << 10 };
 
 typedef struct {
     const char *topic, *body;

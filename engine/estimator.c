@@ -326,7 +326,7 @@ size_t estimator_number(const estimator *self) {
 void estimator_hand_over_sketches(const estimator *self, painter *to) {
     for (int i = 0; self->sketches > 0 && i < self->count; i++) {
         if (self->entries[i].sketched) {
-            sketch_copy_answer(self->entries[i].array->sketch, &self->answers[i]);
+            answer_store(&self->entries[i].array->sketch->stored, &self->answers[i]);
             painter_submit(to, self->entries[i].array);
         }
     }

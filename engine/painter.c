@@ -38,7 +38,7 @@ static void paint(painter *self, array_state *array) {
     spectrum_request request = {array->spectrum_for_screen, &self->stopping};
     doa_spectrum spectrum;
     if (spectrum_make(array->plan, &view, drawn->bins, request, &self->memory, &spectrum)) {
-        doa_answer answer = drawn->answer;
+        doa_answer answer = drawn->stored.answer;
         answer.result.spectrum = &spectrum;
         pthread_mutex_lock(&self->showing);
         if (self->port != NULL) {

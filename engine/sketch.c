@@ -16,17 +16,6 @@ bool sketch_copy_view(sketch *self, const array_model *model, const backend_view
            copy_into(&self->subspaces, view->subspaces, subspace_bytes(model) * bins);
 }
 
-void sketch_copy_answer(sketch *self, const doa_answer *answer) {
-    const doa_result *result = &answer->result;
-    self->answer = *answer;
-    self->answer.frame.samples = self->answer.owner = NULL;
-    self->answer.result.sources =
-        memcpy(self->sources, result->sources, sizeof *self->sources * result->source_count);
-    self->answer.result.aliases =
-        memcpy(self->aliases, result->aliases,
-               sizeof *self->aliases * aliases_of(result->sources, result->source_count));
-}
-
 backend_view sketch_view(const sketch *self) {
     return (backend_view){.frames = self->frames.data, .subspaces = self->subspaces.data};
 }

@@ -7,14 +7,32 @@ static doad_direction to_wire(doa_direction direction) {
     return (doad_direction){azimuth_deg, direction.elevation_deg};
 }
 
-static doa_direction from_wire(doad_direction direction) {
-    return (doa_direction){direction.azimuth_deg, direction.elevation_deg};
+static doad_bearing bearing_to_wire(doa_bearing bearing) {
+    return (doad_bearing){bearing.bearing_deg, bearing.altitude_deg};
 }
 
-/* Returns how many aliases it wrote behind the sources. */
-static uint32_t write_lists(const doa_result *result, uint8_t *out) {
-    uint8_t *aliases = out + result->source_count * sizeof(doad_source);
-    uint32_t alias_count = 0;
+static uint8_t *write_alias(uint8_t *out, doa_sighting alias, size_t bytes) {
+    doad_long_alias fields = {to_wire(alias.direction), bearing_to_wire(alias.compass)};
+    return mempcpy(out, &fields, bytes);
+}
+
+static bool needs_long_form(const doa_result *result) {
+    return result->tracks != NULL || result->source_bearings != NULL ||
+           (result->source_count > 0 && !isnan(result->sources->frequency_hz));
+}
+
+static uint8_t *write_source_tail(const doa_answer *answer, uint32_t rank, uint8_t *out) {
+    const doa_source *source = &answer->result.sources[rank];
+    doad_source_tail tail = {bearing_to_wire(answer_source(answer, rank).compass),
+                             source->frequency_hz, source->bandwidth_hz, source->band,
+                             result_track_of(&answer->result, rank)};
+    return mempcpy(out, &tail, sizeof tail);
+}
+
+/* Writes the sources and their aliases, counts those in the header, and returns their end. */
+static uint8_t *write_sources(const doa_answer *answer, doad_result_header *header, uint8_t *out) {
+    const doa_result *result = &answer->result;
+    uint8_t *aliases = out + result->source_count * header->source_bytes;
     for (uint32_t i = 0; i < result->source_count; i++) {
         const doa_source *source = &result->sources[i];
         doad_source fields = {
@@ -23,32 +41,62 @@ static uint32_t write_lists(const doa_result *result, uint8_t *out) {
             .elevation_sigma_deg = source->elevation_sigma_deg,
             .snr_db = source->snr_db,
             .peak_db = source->peak_db,
-            .first_alias = alias_count,
+            .first_alias = header->alias_count,
             .alias_count = source->alias_count,
         };
         out = mempcpy(out, &fields, sizeof fields);
-        for (uint32_t k = 0; k < source->alias_count; k++) {
-            doad_direction alias = to_wire(result->aliases[source->first_alias + k]);
-            aliases = mempcpy(aliases, &alias, sizeof alias);
+        if (header->source_bytes > sizeof fields) {
+            out = write_source_tail(answer, i, out);
         }
-        alias_count += source->alias_count;
+        for (uint32_t k = 0; k < source->alias_count; k++) {
+            aliases = write_alias(aliases, answer_alias(answer, source->first_alias + k),
+                                  header->alias_bytes);
+        }
+        header->alias_count += source->alias_count;
     }
-    return alias_count;
+    return aliases;
 }
 
-static uint64_t lists_bytes(const doad_result_header *header) {
-    return (uint64_t)header->source_count * header->source_bytes +
-           (uint64_t)header->alias_count * header->alias_bytes;
+static uint8_t *write_tracks(const doa_result *result, doad_result_tail *tail, uint8_t *out) {
+    *tail = (doad_result_tail){.track_bytes = sizeof(doad_track),
+                               .tracking = result->tracks != NULL,
+                               .track_count = result->track_count};
+    uint8_t *aliases = out + result->track_count * sizeof(doad_track);
+    for (uint32_t i = 0; result->tracks != NULL && i < result->track_count; i++) {
+        const doa_track *track = &result->tracks[i];
+        doad_track fields = {
+            .id = track->id,
+            .direction = to_wire(track->sighting.direction),
+            .compass = bearing_to_wire(track->sighting.compass),
+            .azimuth_sigma_deg = track->azimuth_sigma_deg,
+            .elevation_sigma_deg = track->elevation_sigma_deg,
+            .azimuth_rate_dps = track->azimuth_rate_dps,
+            .elevation_rate_dps = track->elevation_rate_dps,
+            .age_s = track->age_s,
+            .frequency_hz = track->frequency_hz,
+            .first_alias = tail->track_alias_count,
+            .alias_count = (uint16_t)track->alias_count,
+            .coasting = track->coasting,
+        };
+        out = mempcpy(out, &fields, sizeof fields);
+        for (uint32_t k = 0; k < track->alias_count; k++) {
+            aliases = write_alias(aliases, result->track_aliases[track->first_alias + k],
+                                  sizeof(doad_long_alias));
+        }
+        tail->track_alias_count += track->alias_count;
+    }
+    return aliases;
 }
 
 size_t answer_write_binary(const doa_answer *answer, uint8_t out[ANSWER_BINARY_MAX_BYTES]) {
+    bool is_long = needs_long_form(&answer->result);
     doad_result_header header = {
         .magic = DOAD_RESULT_MAGIC,
         .sequence = answer->frame.sequence,
         .version = DOAD_RESULT_VERSION,
-        .header_bytes = sizeof header,
-        .source_bytes = sizeof(doad_source),
-        .alias_bytes = sizeof(doad_direction),
+        .header_bytes = sizeof header + (is_long ? sizeof(doad_result_tail) : 0),
+        .source_bytes = sizeof(doad_source) + (is_long ? sizeof(doad_source_tail) : 0),
+        .alias_bytes = is_long ? sizeof(doad_long_alias) : sizeof(doad_direction),
         .index = answer->index,
         .time_ns = answer->frame.time_ns,
         .tag = answer->frame.tag,
@@ -57,79 +105,14 @@ size_t answer_write_binary(const doa_answer *answer, uint8_t out[ANSWER_BINARY_M
         .array_id = answer->frame.array_id,
         .noise_db = answer->result.noise_db,
         .source_count = answer->result.source_count,
-        .alias_count = write_lists(&answer->result, out + sizeof header),
     };
-    header.bytes = (uint32_t)(sizeof header + lists_bytes(&header));
+    uint8_t *end = write_sources(answer, &header, out + header.header_bytes);
+    if (is_long) {
+        doad_result_tail tail;
+        end = write_tracks(&answer->result, &tail, end);
+        memcpy(out + sizeof header, &tail, sizeof tail);
+    }
+    header.bytes = (uint32_t)(end - out);
     memcpy(out, &header, sizeof header);
-    return header.bytes;
-}
-
-static bool read_header(const void *data, size_t bytes, doad_result_header *header,
-                        doa_error *error) {
-    if (bytes < sizeof *header)
-        return error_set(error, ERROR_TRUNCATED, "a binary result is cut short at %zu bytes",
-                         bytes);
-    memcpy(header, data, sizeof *header);
-    if (memcmp(header->magic, DOAD_RESULT_MAGIC, sizeof header->magic) != 0)
-        return error_set(error, ERROR_BAD_HEADER, "a binary result does not start with DOAR");
-    if (header->version != DOAD_RESULT_VERSION)
-        return error_set(error, ERROR_BAD_HEADER, "a binary result has version %u, not %d",
-                         header->version, DOAD_RESULT_VERSION);
-    if (header->bytes > bytes)
-        return error_set(error, ERROR_TRUNCATED, "a binary result of %u bytes is cut short at %zu",
-                         header->bytes, bytes);
-    if (header->header_bytes < sizeof *header || header->source_bytes < sizeof(doad_source) ||
-        header->alias_bytes < sizeof(doad_direction) || header->source_count > MAX_SOURCES ||
-        header->alias_count > MAX_ALIASES ||
-        header->header_bytes + lists_bytes(header) > header->bytes)
-        return error_set(error, ERROR_BAD_HEADER, "a binary result's sizes do not add up");
-    return true;
-}
-
-static bool read_lists(const doad_result_header *header, const uint8_t *next, stored_answer *out,
-                       doa_error *error) {
-    uint64_t listed = 0;
-    for (uint32_t i = 0; i < header->source_count; i++, next += header->source_bytes) {
-        doad_source source;
-        memcpy(&source, next, sizeof source);
-        listed += source.alias_count;
-        if (listed > header->alias_count ||
-            source.first_alias > header->alias_count - source.alias_count)
-            return error_set(error, ERROR_BAD_HEADER, "a source names aliases that are not there");
-        out->sources[i] = (doa_source){from_wire(source.direction),
-                                       source.azimuth_sigma_deg,
-                                       source.elevation_sigma_deg,
-                                       source.snr_db,
-                                       source.peak_db,
-                                       source.first_alias,
-                                       source.alias_count};
-    }
-    for (uint32_t i = 0; i < header->alias_count; i++, next += header->alias_bytes) {
-        doad_direction alias;
-        memcpy(&alias, next, sizeof alias);
-        out->aliases[i] = from_wire(alias);
-    }
-    return true;
-}
-
-size_t answer_read_binary(const void *data, size_t bytes, stored_answer *out, doa_error *error) {
-    doad_result_header header = {0};
-    if (!read_header(data, bytes, &header, error) ||
-        !read_lists(&header, (const uint8_t *)data + header.header_bytes, out, error))
-        return 0;
-    out->answer = (doa_answer){
-        .frame = {.array_id = header.array_id,
-                  .sequence = header.sequence,
-                  .time_ns = header.time_ns,
-                  .tag = header.tag},
-        .has_header = true,
-        .index = header.index,
-        .frequency_hz = header.frequency_hz,
-        .heading_deg = header.heading_deg,
-        .result = {.noise_db = header.noise_db,
-                   .source_count = header.source_count,
-                   .sources = out->sources,
-                   .aliases = out->aliases},
-    };
     return header.bytes;
 }

@@ -5,9 +5,20 @@
 
 const char ANSWER_CSV_HEADER[] =
     "array,sequence,time_ns,tag,frequency_hz,noise_db,source,azimuth_deg,elevation_deg,bearing_deg,"
-    "azimuth_sigma_deg,elevation_sigma_deg,snr_db,peak_db,aliases,code,error\n";
+    "azimuth_sigma_deg,elevation_sigma_deg,snr_db,peak_db,aliases,code,error,"
+    "altitude_deg,source_frequency_hz,bandwidth_hz,band,"
+    "track,track_azimuth_deg,track_elevation_deg,track_bearing_deg,track_altitude_deg,"
+    "track_azimuth_sigma_deg,track_elevation_sigma_deg,azimuth_rate_dps,elevation_rate_dps,age_s,"
+    "coasting,track_aliases\n";
 
-enum { LEVEL_CELLS = 2, SOURCE_CELLS = 9, ERROR_CELLS = 2 };
+enum {
+    LEVEL_CELLS = 2,
+    SOURCE_CELLS = 9,
+    ERROR_CELLS = 2,
+    LATER_SOURCE_CELLS = 4,
+    TRACK_CELLS = 12
+};
+enum { NO_SOURCE = MAX_SOURCES };
 
 static char *empty_cells(char *out, size_t count) {
     return (char *)memset(out, ',', count) + count;
@@ -44,14 +55,17 @@ static char *frame_cells(char *out, const doa_answer *answer) {
     return number_cell(out, answer->result.noise_db, LEVEL_DECIMALS);
 }
 
+static char *direction_cells(char *out, doa_sighting seen) {
+    double azimuth_deg = seen.direction.azimuth_deg;
+    double bearing_deg = seen.compass.bearing_deg;
+    out = comma(is_known(azimuth_deg) ? put_azimuth(out, azimuth_deg) : out);
+    out = number_cell(out, seen.direction.elevation_deg, ANGLE_DECIMALS);
+    return comma(is_known(bearing_deg) ? put_bearing(out, bearing_deg) : out);
+}
+
 static char *source_cells(char *out, const doa_answer *answer, uint32_t rank) {
     const doa_source *source = &answer->result.sources[rank];
-    double azimuth_deg = source->direction.azimuth_deg, heading_deg = answer->heading_deg;
-    out = comma(decimal_unsigned(out, rank));
-    out = comma(is_known(azimuth_deg) ? put_azimuth(out, azimuth_deg) : out);
-    out = number_cell(out, source->direction.elevation_deg, ANGLE_DECIMALS);
-    bool has_bearing = is_known(azimuth_deg) && is_known(heading_deg);
-    out = comma(has_bearing ? put_bearing(out, heading_deg, azimuth_deg) : out);
+    out = direction_cells(comma(decimal_unsigned(out, rank)), answer_source(answer, rank));
     out = number_cell(out, source->azimuth_sigma_deg, ANGLE_DECIMALS);
     out = number_cell(out, source->elevation_sigma_deg, ANGLE_DECIMALS);
     out = number_cell(out, source->snr_db, LEVEL_DECIMALS);
@@ -65,13 +79,62 @@ static char *error_cells(char *out, const doa_error *error) {
     return text_cell(text_cell(out, error_code_name(error->code)), error->message);
 }
 
-size_t answer_write_csv(const doa_answer *answer, char out[ANSWER_CSV_MAX_BYTES]) {
-    uint32_t sources = answer->error.code == ERROR_NONE ? answer->result.source_count : 0;
-    char *end = out;
-    for (uint32_t row = 0; row == 0 || row < sources; row++) {
-        end = frame_cells(end, answer);
-        end = row < sources ? source_cells(end, answer, row) : empty_cells(end, SOURCE_CELLS);
-        end = end_row(error_cells(end, &answer->error));
+static char *hertz_cell(char *out, double hertz) {
+    return comma(isfinite(hertz) ? put_measured_hertz(out, hertz) : out);
+}
+
+/* These stand behind the error's, so that the columns of version 0.1 keep their places. */
+static char *later_source_cells(char *out, const doa_answer *answer, uint32_t rank) {
+    const doa_source *source = &answer->result.sources[rank];
+    out = number_cell(out, answer_source(answer, rank).compass.altitude_deg, ANGLE_DECIMALS);
+    out = hertz_cell(hertz_cell(out, source->frequency_hz), source->bandwidth_hz);
+    return comma(source->band >= 0 ? decimal_unsigned(out, (uint64_t)source->band) : out);
+}
+
+static char *track_cells(char *out, const doa_track *track) {
+    out = direction_cells(comma(decimal_unsigned(out, track->id)), track->sighting);
+    out = number_cell(out, track->sighting.compass.altitude_deg, ANGLE_DECIMALS);
+    out = number_cell(out, track->azimuth_sigma_deg, ANGLE_DECIMALS);
+    out = number_cell(out, track->elevation_sigma_deg, ANGLE_DECIMALS);
+    out = number_cell(out, track->azimuth_rate_dps, ANGLE_DECIMALS);
+    out = number_cell(out, track->elevation_rate_dps, ANGLE_DECIMALS);
+    out = number_cell(out, track->age_s, SECOND_DECIMALS);
+    out = put(out, track->coasting ? "true," : "false,");
+    return comma(decimal_unsigned(out, track->alias_count));
+}
+
+static char *put_row(char *out, const doa_answer *answer, uint32_t rank, const doa_track *track) {
+    bool has_source = rank != NO_SOURCE;
+    out = frame_cells(out, answer);
+    out = has_source ? source_cells(out, answer, rank) : empty_cells(out, SOURCE_CELLS);
+    out = error_cells(out, &answer->error);
+    out = has_source ? later_source_cells(out, answer, rank) : empty_cells(out, LATER_SOURCE_CELLS);
+    return end_row(track != NULL ? track_cells(out, track) : empty_cells(out, TRACK_CELLS));
+}
+
+static const doa_track *track_of_source(const doa_result *result, uint32_t rank) {
+    for (uint32_t i = 0; i < result->track_count; i++) {
+        if (result->tracks[i].id == result_track_of(result, rank)) {
+            return &result->tracks[i];
+        }
     }
-    return (size_t)(end - out);
+    return NULL;
+}
+
+static char *result_rows(char *out, const doa_answer *answer) {
+    const doa_result *result = &answer->result;
+    for (uint32_t rank = 0; rank < result->source_count; rank++) {
+        out = put_row(out, answer, rank, track_of_source(result, rank));
+    }
+    for (uint32_t i = 0; i < result->track_count; i++) {
+        if (result->tracks[i].coasting) {
+            out = put_row(out, answer, NO_SOURCE, &result->tracks[i]);
+        }
+    }
+    return out;
+}
+
+size_t answer_write_csv(const doa_answer *answer, char out[ANSWER_CSV_MAX_BYTES]) {
+    char *end = answer->error.code == ERROR_NONE ? result_rows(out, answer) : out;
+    return (size_t)((end > out ? end : put_row(out, answer, NO_SOURCE, NULL)) - out);
 }

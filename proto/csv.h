@@ -1,10 +1,11 @@
-/* An answer as rows of CSV: one for each source, or one for a frame with none or with an error. */
+/* An answer as rows of CSV: one for each source and each track that coasts, or else one for the
+ * frame. */
 #ifndef PROTO_CSV_H
 #define PROTO_CSV_H
 
 #include "core/answer.h"
 
-enum { ANSWER_CSV_MAX_BYTES = 1024 * MAX_SOURCES };
+enum { ANSWER_CSV_MAX_BYTES = 1024 * (MAX_SOURCES + MAX_TRACKS) };
 
 extern const char ANSWER_CSV_HEADER[];
 

@@ -55,7 +55,7 @@ typedef struct {
     int64_t time_ns;
     uint64_t tag;
     double frequency_hz;
-    double heading_deg; /* a bearing is this minus the azimuth, modulo 360 */
+    double heading_deg; /* in the short form, a bearing is this minus the azimuth */
     uint32_t array_id;
     float noise_db;
     uint32_t source_count;
@@ -77,9 +77,55 @@ typedef struct {
     uint32_t alias_count;
 } doad_source;
 
+/* A result with a wideband source, a pitch or roll, or tracking has the long form. Its header and
+ * each source are followed by their tails, and each alias is a long one. The tracks come behind the
+ * sources' aliases, and the tracks' own aliases last. */
+typedef struct {
+    uint16_t track_bytes;
+    uint16_t tracking; /* 0 where it is off */
+    uint32_t track_count;
+    uint32_t track_alias_count;
+    uint32_t reserved; /* 0 */
+} doad_result_tail;
+
+typedef struct {
+    double bearing_deg;
+    double altitude_deg;
+} doad_bearing;
+
+typedef struct {
+    doad_bearing compass;
+    double frequency_hz;
+    float bandwidth_hz;
+    int32_t band;   /* -1 for none */
+    uint64_t track; /* 0 for none */
+} doad_source_tail;
+
+typedef struct {
+    doad_direction direction;
+    doad_bearing compass;
+} doad_long_alias;
+
+typedef struct {
+    uint64_t id;
+    doad_direction direction;
+    doad_bearing compass;
+    float azimuth_sigma_deg;
+    float elevation_sigma_deg;
+    float azimuth_rate_dps;
+    float elevation_rate_dps;
+    double age_s;
+    double frequency_hz;
+    uint32_t first_alias; /* among the tracks' aliases */
+    uint16_t alias_count;
+    uint16_t coasting;
+} doad_track;
+
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are little-endian");
 static_assert(sizeof(doad_frame_header) == 64, "no padding");
 static_assert(sizeof(doad_result_header) == 80, "no padding");
 static_assert(sizeof(doad_source) == 40, "no padding");
+static_assert(sizeof(doad_source_tail) == 40, "no padding");
+static_assert(sizeof(doad_track) == 80, "no padding");
 
 #endif

@@ -18,33 +18,79 @@ static inline char *put_number(char *out, const char *key, double value, unsigne
     return comma(put_rounded(put(out, key), value, decimals));
 }
 
-static char *put_direction(char *out, doa_direction direction, double heading_deg) {
-    if (is_known(direction.azimuth_deg)) {
-        out = comma(put_azimuth(KEY(out, "azimuth_deg"), direction.azimuth_deg));
-        if (is_known(heading_deg))
-            out = comma(put_bearing(KEY(out, "bearing_deg"), heading_deg, direction.azimuth_deg));
+static inline char *put_sighting(char *out, doa_sighting seen) {
+    if (is_known(seen.direction.azimuth_deg)) {
+        out = comma(put_azimuth(KEY(out, "azimuth_deg"), seen.direction.azimuth_deg));
     }
-    return put_number(out, "\"elevation_deg\":", direction.elevation_deg, ANGLE_DECIMALS);
+    if (is_known(seen.compass.bearing_deg)) {
+        out = comma(put_bearing(KEY(out, "bearing_deg"), seen.compass.bearing_deg));
+    }
+    out = put_number(out, "\"elevation_deg\":", seen.direction.elevation_deg, ANGLE_DECIMALS);
+    return put_number(out, "\"altitude_deg\":", seen.compass.altitude_deg, ANGLE_DECIMALS);
 }
 
-static char *put_aliases(char *out, const doa_answer *answer, const doa_source *source) {
-    out = put(out, "\"aliases\":[");
-    for (uint32_t i = 0; i < source->alias_count; i++) {
-        doa_direction alias = answer->result.aliases[source->first_alias + i];
-        out = comma(close_with(put_direction(put(out, "{"), alias, answer->heading_deg), '}'));
-    }
-    return close_with(out, ']');
+static inline char *put_sigmas(char *out, float azimuth_deg, float elevation_deg) {
+    out = put_number(out, "\"azimuth_sigma_deg\":", azimuth_deg, ANGLE_DECIMALS);
+    return put_number(out, "\"elevation_sigma_deg\":", elevation_deg, ANGLE_DECIMALS);
 }
 
-static char *put_source(char *out, const doa_answer *answer, const doa_source *source) {
-    out = put_direction(put(out, "{"), source->direction, answer->heading_deg);
-    out = put_number(out, "\"azimuth_sigma_deg\":", source->azimuth_sigma_deg, ANGLE_DECIMALS);
-    out = put_number(out, "\"elevation_sigma_deg\":", source->elevation_sigma_deg, ANGLE_DECIMALS);
+static char *put_alias(char *out, doa_sighting alias) {
+    return comma(close_with(put_sighting(put(out, "{"), alias), '}'));
+}
+
+static inline char *put_measured(char *out, const char *key, double hertz) {
+    return isfinite(hertz) ? comma(put_measured_hertz(put(out, key), hertz)) : out;
+}
+
+static char *put_source(char *out, const doa_answer *answer, uint32_t rank) {
+    const doa_source *source = &answer->result.sources[rank];
+    out = put_sighting(put(out, "{"), answer_source(answer, rank));
+    out = put_sigmas(out, source->azimuth_sigma_deg, source->elevation_sigma_deg);
     out = put_number(out, "\"snr_db\":", source->snr_db, LEVEL_DECIMALS);
     out = put_number(out, "\"peak_db\":", source->peak_db, LEVEL_DECIMALS);
-    if (source->alias_count > 0)
-        out = put_aliases(out, answer, source);
+    out = put_measured(out, "\"frequency_hz\":", source->frequency_hz);
+    out = put_measured(out, "\"bandwidth_hz\":", source->bandwidth_hz);
+    if (source->band >= 0) {
+        out = comma(decimal_unsigned(KEY(out, "band"), (uint64_t)source->band));
+    }
+    if (result_track_of(&answer->result, rank) != NO_TRACK) {
+        out = comma(decimal_unsigned(KEY(out, "track"), result_track_of(&answer->result, rank)));
+    }
+    if (source->alias_count > 0) {
+        out = put(out, "\"aliases\":[");
+        for (uint32_t i = 0; i < source->alias_count; i++) {
+            out = put_alias(out, answer_alias(answer, source->first_alias + i));
+        }
+        out = close_with(out, ']');
+    }
     return comma(close_with(out, '}'));
+}
+
+static char *put_track(char *out, const doa_result *result, const doa_track *track) {
+    out = comma(decimal_unsigned(put(out, "{\"id\":"), track->id));
+    out = put_sighting(out, track->sighting);
+    out = put_sigmas(out, track->azimuth_sigma_deg, track->elevation_sigma_deg);
+    out = put_number(out, "\"azimuth_rate_dps\":", track->azimuth_rate_dps, ANGLE_DECIMALS);
+    out = put_number(out, "\"elevation_rate_dps\":", track->elevation_rate_dps, ANGLE_DECIMALS);
+    out = put_measured(out, "\"frequency_hz\":", track->frequency_hz);
+    out = put_number(out, "\"age_s\":", track->age_s, SECOND_DECIMALS);
+    out = track->coasting ? put(out, "\"coasting\":true,") : put(out, "\"coasting\":false,");
+    if (track->alias_count > 0) {
+        out = put(out, "\"aliases\":[");
+        for (uint32_t i = 0; i < track->alias_count; i++) {
+            out = put_alias(out, result->track_aliases[track->first_alias + i]);
+        }
+        out = close_with(out, ']');
+    }
+    return comma(close_with(out, '}'));
+}
+
+static char *put_tracks(char *out, const doa_result *result) {
+    out = put(out, ",\"tracks\":[");
+    for (uint32_t i = 0; i < result->track_count; i++) {
+        out = put_track(out, result, &result->tracks[i]);
+    }
+    return close_with(out, ']');
 }
 
 static char *put_frequency(char *out, double hertz) {
@@ -71,10 +117,14 @@ static char *put_result(char *out, const doa_answer *answer) {
     out = comma(decimal_unsigned(KEY(out, "index"), answer->index));
     out = put_frequency(put_echo(out, &answer->frame), answer->frequency_hz);
     out = put_number(out, "\"noise_db\":", answer->result.noise_db, LEVEL_DECIMALS);
+    if (is_known(answer->heading_deg)) {
+        out = comma(put_bearing(KEY(out, "heading_deg"), answer->heading_deg));
+    }
     out = put(out, "\"sources\":[");
     for (uint32_t i = 0; i < answer->result.source_count; i++)
-        out = put_source(out, answer, &answer->result.sources[i]);
-    return close_with(out, ']');
+        out = put_source(out, answer, i);
+    out = close_with(out, ']');
+    return answer->result.tracks != NULL ? put_tracks(out, &answer->result) : out;
 }
 
 static char *put_text(char *out, const char *text) {

@@ -8,7 +8,8 @@ enum {
     ANSWER_NAME_MAX_BYTES = 255, /* an array's name is cut to this */
     ANSWER_TOPIC_MAX_BYTES = ANSWER_NAME_MAX_BYTES + 16,
     AXIS_JSON_MAX_BYTES = 128,
-    ANSWER_JSON_MAX_BYTES = 4096 + 320 * MAX_SOURCES + 128 * MAX_ALIASES,
+    ANSWER_JSON_MAX_BYTES =
+        4096 + 512 * (MAX_SOURCES + MAX_TRACKS) + 128 * (MAX_ALIASES + MAX_TRACK_ALIASES),
 };
 
 /* Each returns the length of what it wrote, which has no closing NUL. */

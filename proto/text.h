@@ -8,7 +8,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { ANGLE_DECIMALS = 5, LEVEL_DECIMALS = 2, TURN_UNITS = 36000000 };
+enum {
+    ANGLE_DECIMALS = 5,
+    LEVEL_DECIMALS = 2,
+    HERTZ_DECIMALS = 3,
+    SECOND_DECIMALS = 6,
+    TURN_UNITS = 36000000
+};
 
 static inline char *put(char *out, const char *text) {
     return mempcpy(out, text, strlen(text));
@@ -44,9 +50,8 @@ static inline char *put_azimuth(char *out, double azimuth_deg) {
                          ANGLE_DECIMALS);
 }
 
-static inline char *put_bearing(char *out, double heading_deg, double azimuth_deg) {
-    int64_t units = to_units(heading_deg, ANGLE_DECIMALS) - to_units(azimuth_deg, ANGLE_DECIMALS);
-    return decimal_fixed(out, within_turn(units), ANGLE_DECIMALS);
+static inline char *put_bearing(char *out, double bearing_deg) {
+    return decimal_fixed(out, within_turn(to_units(bearing_deg, ANGLE_DECIMALS)), ANGLE_DECIMALS);
 }
 
 /* A carrier reads back exactly. Only one with a fraction of a hertz needs printf for that. */
@@ -54,6 +59,11 @@ static inline char *put_hertz(char *out, double hertz) {
     if (fabs(hertz) < 1e18 && hertz == (double)(int64_t)hertz)
         return decimal_fixed(out, (int64_t)hertz, 0);
     return out + snprintf(out, 32, "%.17g", hertz);
+}
+
+/* For a frequency that was measured, and so has no exact value. */
+static inline char *put_measured_hertz(char *out, double hertz) {
+    return is_known(hertz) ? put_rounded(out, hertz, HERTZ_DECIMALS) : put_hertz(out, round(hertz));
 }
 
 #endif

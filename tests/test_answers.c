@@ -1,6 +1,7 @@
 /* Answers as JSON, checked by cJSON and printf, and in the binary encoding. */
 #include "ctl/random.h"
 #include "proto/binary.h"
+#include "proto/csv.h"
 #include "proto/decimal.h"
 #include "proto/json.h"
 
@@ -25,8 +26,11 @@ static int reset(void **state) {
              .index = 3,
              .frequency_hz = 77e9,
              .heading_deg = NAN,
-             .result = {-10.02F, 1, given.sources, given.aliases}},
-        .sources = {{{12.503124, NAN}, 0.05F, NAN, 10.1F, INFINITY, 5, 1}},
+             .result = {.noise_db = -10.02F,
+                        .source_count = 1,
+                        .sources = given.sources,
+                        .aliases = given.aliases}},
+        .sources = {{{12.503124, NAN}, 0.05F, NAN, 10.1F, INFINITY, 5, 1, NAN, NAN, NO_BAND}},
         .aliases = {[5] = {167.5, NAN}},
     };
     return 0;
@@ -131,14 +135,45 @@ static void the_largest_result_fits_both_encodings(void **state) {
     const uint32_t each = MAX_ALIASES / MAX_SOURCES;
     for (uint32_t i = 0; i < MAX_ALIASES; i++) {
         given.aliases[i] = (doa_direction){-179.1 + i / 10.0, widest};
-        given.sources[i / each] =
-            (doa_source){given.aliases[i], widest, widest, widest, widest, i / each * each, each};
+        given.sources[i / each] = (doa_source){given.aliases[i], widest, widest, widest, widest,
+                                               i / each * each,  each,   9e15,   widest, INT32_MAX};
+        given.source_bearings[i / each] = given.alias_bearings[i] = (doa_bearing){359, widest};
+        given.source_tracks[i / each] = UINT64_MAX;
     }
+    for (uint32_t i = 0; i < MAX_TRACK_ALIASES; i++) {
+        given.track_aliases[i] = (doa_sighting){given.aliases[i], given.alias_bearings[i]};
+        given.tracks[i / 2] = (doa_track){UINT64_MAX - i, given.track_aliases[i],
+                                          widest,         widest,
+                                          widest,         widest,
+                                          widest,         9e15,
+                                          i / 2 * 2,      2,
+                                          i % 3 == 0};
+    }
+    answer->result.source_bearings = given.source_bearings;
+    answer->result.alias_bearings = given.alias_bearings;
+    answer->result.source_tracks = given.source_tracks;
+    answer->result.track_aliases = given.track_aliases;
+    answer->result.tracks = given.tracks;
+    answer->result.track_count = MAX_TRACKS;
     answer->result.source_count = MAX_SOURCES;
     answer->heading_deg = 100;
     uint8_t bytes[ANSWER_BINARY_MAX_BYTES];
     assert_int_equal(answer_write_binary(answer, bytes), sizeof bytes);
     assert_binary_means_the_same(bytes, sizeof bytes);
+}
+
+static void a_wideband_source_has_its_frequency_in_every_encoding(void **state) {
+    (void)state;
+    given.sources[0].frequency_hz = 433920012.25;
+    given.sources[0].bandwidth_hz = 12500;
+    given.sources[0].band = 0;
+    assert_non_null(strstr(
+        json_of(answer), "\"frequency_hz\":433920012.250,\"bandwidth_hz\":12500.000,\"band\":0,"));
+    uint8_t bytes[ANSWER_BINARY_MAX_BYTES];
+    assert_binary_means_the_same(bytes, answer_write_binary(answer, bytes));
+    static char rows[ANSWER_CSV_MAX_BYTES];
+    answer_write_csv(answer, rows);
+    assert_non_null(strstr(rows, ",433920012.250,12500.000,0,"));
 }
 
 static void a_binary_result_may_grow(void **state) {
@@ -179,6 +214,7 @@ int main(void) {
         cmocka_unit_test_setup(numbers_read_back_as_they_were, reset),
         cmocka_unit_test_setup(an_error_is_escaped_and_echoes_what_was_read, reset),
         cmocka_unit_test_setup(the_largest_result_fits_both_encodings, reset),
+        cmocka_unit_test_setup(a_wideband_source_has_its_frequency_in_every_encoding, reset),
         cmocka_unit_test_setup(a_binary_result_may_grow, reset),
         cmocka_unit_test_setup(a_damaged_binary_result_is_refused, reset),
     };
