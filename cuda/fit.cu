@@ -17,10 +17,12 @@ static __global__ void __launch_bounds__(MOST_TEAMS *LANES, 2)
     fit_begin(&state, &model, &in, (fit_memory *)shared, near_floats);
     bool is_solved = in.signal->solved && in.music->solved;
     if (PITCH == LANES && scans && is_solved && in.music->count > 0) {
-        scan_nulls(&state.array, &state.frame->grid, state.target.vectors, in.music->count, (float *)in.spectrum, NULL);
+        scan_nulls(&state.array, &state.frame->grid, state.target.vectors, in.music->count,
+                   (float *)in.spectrum, NULL);
     }
-    bool may_be_quick = is_solved && (state.target.knows_noise || state.target.rank == 0) &&
-                        projection_floats(&model, in.music->count, state.target.rank) <= near_floats;
+    bool may_be_quick =
+        is_solved && (state.target.knows_noise || state.target.rank == 0) &&
+        projection_floats(&model, in.music->count, state.target.rank) <= near_floats;
     bool is_settled = may_be_quick && fit_quickly(&state);
     if (crew_leads()) {
         work.needs_search[blockIdx.x] = is_solved && !is_settled;
@@ -44,6 +46,8 @@ void launch_fit(const device_batch *work) {
     int teams = fit_teams(work, model->pitch > 2 * LANES ? MOST_TEAMS : TEAMS_FOR_SHORT_VECTORS);
     int near_floats = fit_near_floats(work, teams);
     size_t shared_bytes = sizeof(fit_memory) + sizeof(float) * near_floats;
-    FOR_PITCH(fit_kernel, model)<<<work->batch.frame_count, teams * LANES, shared_bytes, work->stream>>>(*work, near_floats, fit_can_scan(work));
+    FOR_PITCH(fit_kernel,
+              model)<<<work->batch.frame_count, teams * LANES, shared_bytes, work->stream>>>(
+        *work, near_floats, fit_can_scan(work));
     launch_search(work);
 }

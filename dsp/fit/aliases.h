@@ -6,12 +6,13 @@
 #include "dsp/fit/measure.h"
 #include "dsp/fit/starts.h"
 
-/* An alias's steering vector differs from the source's by under so many times the source's misfit,
- * and within these limits. */
-#define ALIAS_OVER_MISFIT 4.0F
+/* An alias's steering vector differs from the source's by under this many times the variance of
+ * one of its entries, within limits. The fit confuses two that differ so in 1 frame of 500. */
+#define ALIAS_OVER_VARIANCE 16.0F
 #define LEAST_ALIAS_DIFFERENCE 1e-4F
 #define MOST_ALIAS_DIFFERENCE 0.05F
-/* MUSIC's spectrum shows a source's aliases if its null is deeper than this. An echo's is not. */
+/* MUSIC's spectrum shows a source's aliases if its null is deeper than this. An echo's is not. A
+ * depth between the cells is also known to about this. */
 #define DEEP_NULL 0.1F
 /* Within a twentieth of a degree of the mirror, the two images are one direction. */
 #define LEAST_MIRROR_HEIGHT 1e-3F
@@ -22,7 +23,8 @@ CREW scanned_grid scan_model(fit_state *self) {
     prepare_scan(self);
     scan_nulls(&self->array, &self->frame->grid, self->projected.steering, self->projected.sources,
                self->room.spectrum, self->room.steering_lanes);
-    return list_grid_minima(&self->frame->grid, self->room.spectrum, true, self->in.minima, self->counter);
+    return list_grid_minima(&self->frame->grid, self->room.spectrum, true, self->in.minima,
+                            self->counter);
 }
 
 /* The top of the lobe at `start`, in the beam that points at `source`. It is a fit of one source to
@@ -59,39 +61,47 @@ TEAM void list_with_mirror(const scan_region *scan, alias_list *list, vec3 u) {
     crew_sync();
 }
 
-TEAM int count_deep_minima(const scanned_grid *scanned) {
-    float deep = 0;
-    FOR_EACH (i, scanned->count) {
-        deep += scanned->minima[i].value < scanned->grid->loss + DEEP_NULL ? 1.0F : 0.0F;
-    }
-    return (int)team_sum(deep);
+TEAM bool is_deep(const scanned_grid *scanned, grid_minimum minimum, float null) {
+    return minimum.value < scanned->grid->loss + 2 * DEEP_NULL &&
+           minimum_depth(scanned->grid, scanned->spectrum, minimum.cell) < null + DEEP_NULL;
 }
 
-/* Whether a deep minimum lies beside none of the sources. */
-TEAM bool has_other_lobes(const fit_state *self, const scanned_grid *scanned) {
+/* Whether a minimum that is about as deep as the sources' `null` lies beside none of them. So many
+ * minima are known to be `accounted` for. */
+TEAM bool has_other_lobes(const fit_state *self, const scanned_grid *scanned, float null,
+                          int accounted) {
+    float deep = 0;
+    FOR_EACH (i, scanned->count) {
+        deep += is_deep(scanned, scanned->minima[i], null) ? 1.0F : 0.0F;
+    }
     bool other = false;
     grid_minimum minimum = before_grid_minima();
-    for (int left = count_deep_minima(scanned); left > 0 && !other; left--) {
+    int left = (int)team_sum(deep);
+    for (left = left > accounted ? left : 0; left > 0 && !other;) {
         minimum = next_grid_minimum(scanned, minimum);
-        other = !is_beside(self, self->current->directions, self->current->count,
-                           minimum_direction(scanned->grid, scanned->spectrum, minimum.cell));
+        if (is_deep(scanned, minimum, null)) {
+            left--;
+            other = !is_beside(self, self->current->directions, self->current->count,
+                               minimum_direction(scanned->grid, scanned->spectrum, minimum.cell));
+        }
     }
     return other;
 }
 
 /* Adds the grating lobes of the list's first direction. */
-CREW void list_grating_lobes(fit_state *self, const scanned_grid *scanned, float misfit,
+CREW void list_grating_lobes(fit_state *self, const scanned_grid *scanned, float variance,
                              alias_list *list) {
     vec3 source = list->directions[0];
     float deep = scanned->grid->loss + DEEP_NULL;
     float difference =
-        at_most(LEAST_ALIAS_DIFFERENCE + ALIAS_OVER_MISFIT * misfit, MOST_ALIAS_DIFFERENCE);
+        at_most(LEAST_ALIAS_DIFFERENCE + ALIAS_OVER_VARIANCE * variance, MOST_ALIAS_DIFFERENCE);
     grid_minimum minimum = next_grid_minimum(scanned, before_grid_minima());
     for (; minimum.value < deep && list->count < list->room;
          minimum = next_grid_minimum(scanned, minimum)) {
         vec3 u = minimum_direction(scanned->grid, scanned->spectrum, minimum.cell);
         /* A close pair shares its minima, which lie between the two. */
-        if (is_beside(self, list->directions, list->count, u) ||
+        if (!is_deep(scanned, minimum, DEEP_NULL) ||
+            is_beside(self, list->directions, list->count, u) ||
             beam_pattern(&self->array, source, u) < ALIKE_PEAKS - deep) {
             continue;
         }
@@ -125,7 +135,7 @@ CREW void list_aliases(fit_state *self, const scanned_grid *lobes, int *ends) {
         alias_list list = {self->room.aliases + used, 0, MAX_ALIASES + source + 1 - used};
         list_with_mirror(&self->model->scan, &list, chosen->directions[source]);
         if (lobes != NULL) {
-            list_grating_lobes(self, lobes, self->sources[source].misfit, &list);
+            list_grating_lobes(self, lobes, self->sources[source].variance, &list);
         }
         put_preferred_first(&self->model->scan, &list);
         used += list.count;

@@ -129,11 +129,16 @@ CREW float log_chance_of_fit(const fit_state *self, const source_model *larger,
     return chance;
 }
 
-TEAM bool stands_far_above_noise(const fit_state *self, int k) {
+/* An eigenvalue's height above the noise, as a multiple of the most that chance gives. */
+TEAM float height_over_chance(const fit_state *self, int k) {
     const subspace *signal = self->in.signal;
     float level = noise_under(signal, self->model, signal->detected, signal->snapshots);
-    float by_chance = level * (noise_edge(self->model, signal->live, k + 1, signal->snapshots) - 1);
-    return self->target.values[k] - level > STRONG_OVER_NOISE_EDGE * by_chance;
+    return (self->target.values[k] / level - 1) /
+           (noise_edge(self->model, signal->live, k + 1, signal->snapshots) - 1);
+}
+
+TEAM bool stands_far_above_noise(const fit_state *self, int k) {
+    return height_over_chance(self, k) > STRONG_OVER_NOISE_EDGE;
 }
 
 /* Whether a model explains an eigenvector: however loosely if it is strong, and otherwise about as
@@ -141,7 +146,8 @@ TEAM bool stands_far_above_noise(const fit_state *self, int k) {
 TEAM bool explains_vector(const fit_state *self, const source_model *model, int k) {
     float value = self->target.values[k];
     float noise = residual_freedom(self, model->count) * sampling_variance(self, model, k);
-    return (value > STRONGEST_DISTORTION * self->target.values[0] && stands_far_above_noise(self, k)) ||
+    return (value > STRONGEST_DISTORTION * self->target.values[0] &&
+            stands_far_above_noise(self, k)) ||
            model->residuals[k] <=
                at_least(noise + at_most(MISFIT_SPREAD * model->residuals[0], LARGEST_ARRAY_ERROR),
                         at_most(residual_from_noise(self, model, k), LARGEST_ARRAY_ERROR));
@@ -177,7 +183,7 @@ CREW bool model_beats(const fit_state *self, const source_model *larger,
 /* The quick answer: a source for each eigenvalue, and only noise beside them. */
 TEAM bool model_is_complete(const fit_state *self, const source_model *model) {
     int rank = self->target.rank;
-    return self->target.knows_noise && model->count == rank && self->in.signal->clear == rank &&
+    return self->target.knows_noise && model->count == rank && self->in.signal->clear >= rank &&
            leaves_only_noise(self, model);
 }
 

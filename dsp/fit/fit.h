@@ -29,7 +29,7 @@ CREW void fill_up_count(fit_state *self) {
 /* Moves each measured source to the alias that is reported, and lists the others. */
 TEAM void settle_aliases(fit_state *self) {
     scanned_grid lobes = measure_peaks(self) < DEEP_NULL ? music_peaks(self) : scan_model(self);
-    bool has_lobes = has_other_lobes(self, &lobes);
+    bool has_lobes = has_other_lobes(self, &lobes, DEEP_NULL, 0);
     if (!has_lobes && !has_mirror_images(self) && lobes.spectrum == self->in.spectrum) {
         return;
     }
@@ -52,11 +52,9 @@ TEAM void choose_model(fit_state *self) {
     int above = count_above_staircase(signal, self->model);
     if (above < signal->detected && self->target.knows_noise && self->model->fixed_count == 0) {
         self->target.rank = max_int(above, self->model->min_sources > 0);
-        crew_sync();
-        if (crew_leads()) {
-            self->current->count = min_int(self->current->count, above);
-        }
-        crew_sync();
+    }
+    if (self->projected.rank != self->target.rank) {
+        model_keep_first(self->current, self->target.rank);
         fit_refine(self);
     }
     if (self->target.rank > 0) {
@@ -70,7 +68,7 @@ TEAM void choose_model(fit_state *self) {
 /* The whole crew calls it after fit_begin(), with a workspace. Its leader gets the summary. */
 TEAM frame_summary fit_frame(fit_state *self, batch_findings out) {
     if (!fit_quickly(self)) {
-        if (!model_is_complete(self, self->current)) {
+        if (self->projected.rank != self->target.rank || !model_is_complete(self, self->current)) {
             choose_model(self);
         }
         fit_measure(self);

@@ -19,7 +19,8 @@ TEAM const float *beam_of(const fit_state *self, int source) {
     vector_copy(beam, 0, fit->steering, self->model->size, self->model->pitch);
     FOR_ROLLED (other, fit->sources) {
         vector_subtract(beam, matrix_entry(&fit->gram, other, source),
-                        vector_in(self, fit->steering, other), self->model->size, self->model->pitch);
+                        vector_in(self, fit->steering, other), self->model->size,
+                        self->model->pitch);
     }
     team_sync();
     return beam;

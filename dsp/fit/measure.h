@@ -13,11 +13,11 @@ TEAM measured_source measure_source(const fit_state *self, int source) {
         float part = complex_power(amplitude_of(fit, source, k));
         found.power += part * (self->target.knows_noise ? signal_power(self->in.signal, k)
                                                         : self->target.values[k]);
-        found.misfit += part * self->weights[k] * self->current->residuals[k];
+        found.variance += part;
         share += part * self->weights[k];
     }
     found.power = at_least(found.power, 1e-20F);
-    found.misfit /= at_least(share, 1e-30F);
+    found.variance /= at_least(share, 1e-30F);
     int first = free_angles(scan) * source;
     int second = first + scans_both(scan);
     found.shown = place_source(scan, self->current->directions[source],
@@ -32,7 +32,8 @@ TEAM float measure_peaks(fit_state *self) {
     manifold array = manifold_of(&scanned, self->in.music, self->array.aperture);
     int count = self->current->count;
     FOR_TEAMS (source, count) {
-        float null = null_at(&array, self->in.music, self->current->directions[source], vector_in(self, self->projected.slopes, source));
+        float null = null_at(&array, self->in.music, self->current->directions[source],
+                             vector_in(self, self->projected.slopes, source));
         if (team_leads()) {
             self->sources[source].reported.peak_db = -decibels(clamp(null, ROUNDING_RESIDUAL, 1));
             self->steps[source] = null;

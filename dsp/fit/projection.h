@@ -85,9 +85,11 @@ CREW void fit_project(fit_state *self, source_model *model) {
     int size = self->model->size;
     int pitch = self->model->pitch;
     int rank = self->target.rank;
-    bool is_near = self->room.projection == NULL || projection_floats(self->model, model->count, rank) <= self->near_floats;
+    bool is_near = self->room.projection == NULL ||
+                   projection_floats(self->model, model->count, rank) <= self->near_floats;
     projection fit;
-    carve_projection(self->model, model->count, rank, is_near ? self->near : self->room.projection, &fit);
+    carve_projection(self->model, model->count, rank, is_near ? self->near : self->room.projection,
+                     &fit);
     self->projected = fit;
     crew_sync();
     write_vectors(self, model, &fit);

@@ -102,9 +102,15 @@ CREW bool solve_step(fit_state *self, const source_model *model) {
         longest = at_least(fabsf(step), longest);
     }
     FOR_CREW (i, angles) {
-        self->steps[i] = clamp(matrix_row(&normal, i)[angles], -LONGEST_STEP_RADIANS, LONGEST_STEP_RADIANS);
+        self->steps[i] =
+            clamp(matrix_row(&normal, i)[angles], -LONGEST_STEP_RADIANS, LONGEST_STEP_RADIANS);
     }
-    bool is_short = TWO_PI * self->array.aperture * longest < SHORT_STEP_PHASE;
+    /* Close sources make the cost a narrow valley, which curves within a shorter step. */
+    float share = 1;
+    FOR_ROLLED (source, model->count) {
+        share = at_most(own_share(&self->projected, source), share);
+    }
+    bool is_short = TWO_PI * self->array.aperture * longest < SHORT_STEP_PHASE * share;
     return !(gain > (is_short ? SHORT_STEP_GAIN : SETTLED_GAIN));
 }
 
@@ -152,7 +158,8 @@ CREW void fit_refine(fit_state *self) {
     for (int steps = 0;; steps++) {
         fit_project(self, tried);
         bool is_last = false;
-        if (tried == self->current || weighted_cost(self, tried) < weighted_cost(self, self->current)) {
+        if (tried == self->current ||
+            weighted_cost(self, tried) < weighted_cost(self, self->current)) {
             spare = tried == self->current ? spare : self->current;
             self->current = tried;
             self->trial = spare;

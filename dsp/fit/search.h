@@ -164,9 +164,10 @@ TEAM bool may_be_stuck(const fit_state *self, const source_model *model) {
         best = at_most(model->residuals[k], best);
     }
     FOR_ROLLED (k, judged) {
-        stuck |= (!self->target.knows_noise || stands_far_above_noise(self, k)) && model->residuals[k] >
-                 residual_from_noise(self, model, k) +
-                     clamp(MISFIT_SPREAD * best, USUAL_ARRAY_ERROR, LARGEST_ARRAY_ERROR);
+        stuck |= (!self->target.knows_noise || stands_far_above_noise(self, k)) &&
+                 model->residuals[k] >
+                     residual_from_noise(self, model, k) +
+                         clamp(MISFIT_SPREAD * best, USUAL_ARRAY_ERROR, LARGEST_ARRAY_ERROR);
     }
     return stuck && !leaves_only_noise(self, model);
 }
@@ -205,7 +206,8 @@ CREW int choose_count(const fit_state *self, int most, float looks) {
 TEAM bool may_hide_echoes(const fit_state *self, const source_model *model) {
     bool hides = false;
     FOR_ROLLED (k, self->target.rank) {
-        hides |= model->residuals[k] > residual_from_noise(self, model, k) && (!self->target.knows_noise || stands_far_above_noise(self, k));
+        hides |= model->residuals[k] > residual_from_noise(self, model, k) &&
+                 (!self->target.knows_noise || stands_far_above_noise(self, k));
     }
     return hides;
 }
@@ -234,8 +236,8 @@ TEAM int count_trusted(const fit_state *self) {
     const subspace *signal = self->in.signal;
     bool is_slow =
         signal->detected > MOST_SLOW_SOURCES &&
-        snapshots_per_independent(signal, self->model, &self->in.frame, MOST_SLOW_SOURCES - 1,
-                                  true, self->room.alias_vector) > 1;
+        snapshots_per_independent(signal, self->model, &self->in.frame, MOST_SLOW_SOURCES - 1, true,
+                                  self->room.alias_vector) > 1;
     return is_slow ? 0 : min_int(signal->clear, self->target.rank);
 }
 

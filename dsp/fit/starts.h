@@ -22,7 +22,8 @@ TEAM int most_identifiable(const fit_state *self) {
     int live = self->in.signal->live;
     int rank = self->target.rank;
     int asked = max_int(self->model->fixed_count, self->model->min_sources);
-    return min_int(min_int(most_modelled(self->model, rank), live - 1), max_int(max_int(rank, (live + rank - 1) / 2), asked));
+    return min_int(min_int(most_modelled(self->model, rank), live - 1),
+                   max_int(max_int(rank, (live + rank - 1) / 2), asked));
 }
 
 TEAM scanned_grid music_peaks(const fit_state *self) {
@@ -39,13 +40,15 @@ TEAM void start_from_music(fit_state *self, int most) {
         SHALLOWEST_START * (1 - (float)music->count / (float)music->live) + self->frame->grid.loss;
     grid_minimum peak = next_grid_minimum(&scanned, before_grid_minima());
     int count = 0;
+    model_keep_first(self->current, 0);
     for (int looked = 0;
          count < most && looked < MAX_ALIASES && peak.value < (count > 0 ? shallowest : INFINITY);
          looked++) {
         vec3 u = minimum_direction(scanned.grid, scanned.spectrum, peak.cell);
         bool is_new = true;
         FOR_ROLLED (source, count) {
-            is_new &= beam_pattern(&self->array, u, self->current->directions[source]) < ALIKE_PEAKS;
+            is_new &=
+                beam_pattern(&self->array, u, self->current->directions[source]) < ALIKE_PEAKS;
         }
         if (is_new) {
             model_end_with(self->current, count++, u);

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     float *steering, *slopes, *residuals; /* complex vectors, back to back */
     small_matrix gram, normal;
-    int sources, angles;
+    int sources, angles, rank;
 } projection;
 
 /* A place where a scan is highest, among those that it is gathered into. */
@@ -94,12 +94,14 @@ PORTABLE int most_modelled(const array_model *model, int rank) {
 }
 
 /* Returns how many of the `floats` it takes. */
-PORTABLE int carve_projection(const array_model *model, int sources, int rank, float *floats, projection *out) {
+PORTABLE int carve_projection(const array_model *model, int sources, int rank, float *floats,
+                              projection *out) {
     int vector = 2 * model->pitch;
     int angles = free_angles(&model->scan) * sources;
     int used = vector * (sources + angles + rank);
     out->sources = sources;
     out->angles = angles;
+    out->rank = rank;
     out->steering = floats;
     out->slopes = floats + vector * sources;
     out->residuals = out->slopes + vector * angles;
@@ -128,11 +130,21 @@ PORTABLE size_t carve_workspace(const array_model *model, int cells, void *area,
     out->alias_vector = (float *)carve(
         area, &used, sizeof(float) * max_int(2 * model->pitch, whiteness_scratch_floats(model)));
     out->steering_lanes = carve(area, &used, steering_lanes_bytes(model));
-    out->projection = (float *)carve(area, &used, sizeof(float) * projection_floats(model, most, model->capacity));
+    out->projection = (float *)carve(
+        area, &used, sizeof(float) * projection_floats(model, most, model->capacity));
     return used;
 }
 
-TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *in, fit_memory *memory, int near_floats) {
+TEAM void model_keep_first(source_model *model, int most) {
+    crew_sync();
+    if (crew_leads()) {
+        model->count = most > 0 ? min_int(model->count, most) : 0;
+    }
+    crew_sync();
+}
+
+TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *in,
+                    fit_memory *memory, int near_floats) {
     const subspace *signal = in->signal;
     fit_workspace no_room = ZEROED;
     self->frame = in->frame.frame;
@@ -143,7 +155,8 @@ TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *
     self->near_floats = near_floats;
     self->array = manifold_of(self->model, signal, self->frame->aperture);
     bool knows_noise = self->frame->snapshots >= FEW_SNAPSHOTS && signal->noise > 0;
-    fit_target target = {subspace_vector(signal, model, 0), signal->values, knows_noise ? signal->count : signal->vectors, knows_noise, false};
+    fit_target target = {subspace_vector(signal, model, 0), signal->values,
+                         knows_noise ? signal->count : signal->vectors, knows_noise, false};
     self->target = target;
     self->current = &memory->models[0];
     self->trial = &memory->models[1];
@@ -154,11 +167,7 @@ TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *
     self->sources = memory->sources;
     self->counter = &memory->counter;
     self->minimum_count = self->trusted = 0;
-    crew_sync();
-    if (crew_leads()) {
-        self->current->count = 0;
-    }
-    crew_sync();
+    model_keep_first(self->current, 0);
 }
 
 TEAM void model_copy(source_model *to, const source_model *from) {

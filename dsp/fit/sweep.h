@@ -47,7 +47,8 @@ TEAM void sweep_columns(const small_matrix *matrix, int p, float inverse, int fi
     int at = first + team_lane();
     lanes offset = lanes_counting_from(at - p);
     lanes is_pivot = lanes_negative(offset * offset - 0.5F);
-    complex_lanes pivot = lanes_scaled(vector_load(matrix_row(matrix, p), pitch, at), (1.0F - is_pivot) * inverse);
+    complex_lanes pivot =
+        lanes_scaled(vector_load(matrix_row(matrix, p), pitch, at), (1.0F - is_pivot) * inverse);
     pivot.re += is_pivot * inverse;
     float *row = matrix->entries;
     FOR_ROLLED (r, matrix->rows) {

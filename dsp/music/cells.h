@@ -57,6 +57,24 @@ TEAM vec3 minimum_direction(const search_grid *grid, const float *spectrum, int 
     return first_direction(grid_directions(grid, lanes_of(at_column), lanes_of(at_row), 1));
 }
 
+/* How far a null lies below the `middle` one of three cells. With no cell on one side, it is at
+ * most half a step that way. */
+TEAM float parabola_drop(const float *middle, int stride, bool has_before, bool has_after) {
+    float before = has_before ? middle[-stride] - *middle : 0;
+    float after = has_after ? middle[stride] - *middle : 0;
+    return square(before - after) / (8 * (before + after) + 1e-12F);
+}
+
+/* The null at a minimum, between the cells. */
+TEAM float minimum_depth(const search_grid *grid, const float *spectrum, int cell) {
+    int rows = grid->elevations;
+    int column = cell / rows;
+    int row = cell - column * rows;
+    return spectrum[cell] -
+           parabola_drop(spectrum + cell, rows, column > 0, column < grid->azimuths - 1) -
+           parabola_drop(spectrum + cell, 1, row > 0, row < rows - 1);
+}
+
 /* Whether a cell lies below its eight neighbours; a tie goes to the lower index. */
 TEAM bool is_grid_minimum(const search_grid *grid, const float *spectrum, int column, int row) {
     int cell = column * grid->elevations + row;

@@ -5,7 +5,6 @@
 #include "dsp/fit/report.h"
 #include "dsp/wideband/peaks.h"
 
-
 typedef struct {
     doa_source source;
     int peak;

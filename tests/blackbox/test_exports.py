@@ -44,7 +44,8 @@ def test_csv_says_what_json_says(tmp_path, recording):
     for row, wanted in zip(rows, expected, strict=True):
         filled = {key: type(wanted[key])(cell) for key, cell in row.items() if cell != ""}
         assert filled == {
-            key: wanted[key] for key in wanted.keys() - {"index", "array_id", "heading_deg", "sources"}
+            key: wanted[key]
+            for key in wanted.keys() - {"index", "array_id", "heading_deg", "sources"}
         }
 
 
