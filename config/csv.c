@@ -65,6 +65,7 @@ static void read_row(csv_rows *self) {
     self->is_comment = self->at[0] == '#' && self->at[1] != self->delimiter;
     self->is_comment |= self->at[0] == '#' && self->delimiter == ' ';
     self->at += self->is_comment;
+    self->is_spaced = *self->at == ' ';
     for (int index = 0;; index++) {
         char beyond[CSV_CELL_BYTES];
         char *cell = index < CSV_MOST_CELLS ? self->cells[index] : beyond;

@@ -14,6 +14,7 @@ typedef struct {
     size_t line;    /* where the row starts, from 1 */
     size_t lines_passed;
     bool is_comment; /* the row began with a #, which is no part of its cells */
+    bool is_spaced;  /* a blank follows that # */
     int count;       /* up to the last cell that is not empty */
     char cells[CSV_MOST_CELLS][CSV_CELL_BYTES];
 } csv_rows;

@@ -83,18 +83,43 @@ static bool is_header(const csv_rows *rows) {
     return axes >= 2;
 }
 
+static bool take_unit(survey_reader *self, int axis, const char *cell) {
+    double unit_m = name_of(cell).unit_m;
+    self->scales[axis] = unit_m > 0 ? unit_m : 1;
+    return isnan(unit_m) || (unit_m > 0) == self->in_metres ||
+           FAIL(self, "\"%s\" is not in the unit that this key's name ends in", cell);
+}
+
+/* Some tables have their units in a row of their own, under the header. */
+static bool is_units_row(const survey_reader *self) {
+    bool all = true;
+    for (int axis = 0; axis < 3; axis++) {
+        int column = self->columns[axis];
+        column_name name =
+            name_of(column >= 0 && column < self->rows.count ? self->rows.cells[column] : "");
+        all &= column < 0 || (name.is_plain && name.axis < 0 && !isnan(name.unit_m));
+    }
+    return all;
+}
+
+static bool read_units(survey_reader *self) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (self->columns[axis] >= 0 &&
+            !take_unit(self, axis, self->rows.cells[self->columns[axis]])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool take_column(survey_reader *self, int index, column_name name) {
     const char *cell = self->rows.cells[index];
     if (self->columns[name.axis] >= 0) {
         return FAIL(self, "\"%s\" and \"%s\" name the same axis",
                     self->rows.cells[self->columns[name.axis]], cell);
     }
-    if (!isnan(name.unit_m) && (name.unit_m > 0) != self->in_metres) {
-        return FAIL(self, "\"%s\" is not in the unit that this key's name ends in", cell);
-    }
     self->columns[name.axis] = index;
-    self->scales[name.axis] = name.unit_m > 0 ? name.unit_m : 1;
-    return true;
+    return take_unit(self, name.axis, cell);
 }
 
 static bool read_header(survey_reader *self) {
@@ -169,6 +194,24 @@ static bool read_point(survey_reader *self, double point[3]) {
                 self->with_point, self->with_comma);
 }
 
+/* Refuses the rows that may or may not be an element's. */
+static bool check_row(survey_reader *self) {
+    static const char *const SUMMARIES[] = {"total", "totals", "sum", "mean", "average"};
+    const csv_rows *rows = &self->rows;
+    double value;
+    if (rows->is_comment) {
+        return rows->is_spaced || rows->count < 3 || !parse_number(rows->cells[2], &value) ||
+               FAIL(self, "\"#%s\" may begin an element or a comment; a comment begins with \"# \"",
+                    rows->cells[0]);
+    }
+    for (size_t i = 0; i < sizeof SUMMARIES / sizeof *SUMMARIES; i++) {
+        if (strcasecmp(rows->cells[0], SUMMARIES[i]) == 0) {
+            return FAIL(self, "\"%s\" is no element; take that row out", rows->cells[0]);
+        }
+    }
+    return true;
+}
+
 static bool is_bare_point(const csv_rows *rows) {
     double value;
     return !rows->is_comment && rows->count == 3 && parse_number(rows->cells[0], &value) &&
@@ -199,6 +242,9 @@ static bool skip_title(survey_reader *self, const char *text) {
     csv_begin(&self->rows, text, self->rows.delimiter);
     for (csv_rows next = self->rows; csv_next(&next) && next.line < first_line;) {
         self->rows = next;
+        if (next.is_comment && !check_row(self)) {
+            return false;
+        }
         if (!next.is_comment && (next.count > 1 || !isalpha((unsigned char)next.cells[0][0]))) {
             return FAIL(self, "\"%s\" begins neither three numbers nor a header with x, y and z",
                         next.cells[0]);
@@ -218,6 +264,14 @@ static bool find_start(survey_reader *self, const char *text) {
                            "three numbers alone");
 }
 
+static bool read_row(survey_reader *self, survey *out) {
+    if (out->count == 0 && is_units_row(self)) {
+        return read_units(self);
+    }
+    return out->count < MAX_ELEMENTS ? read_point(self, out->points[out->count++])
+                                     : FAIL(self, "the limit is %d positions", MAX_ELEMENTS);
+}
+
 bool survey_parse(const char *text, bool in_metres, survey *out, doa_error *error) {
     survey_reader self = {.in_metres = in_metres,
                           .error = error,
@@ -229,19 +283,7 @@ bool survey_parse(const char *text, bool in_metres, survey *out, doa_error *erro
         return false;
     }
     while (csv_next(&self.rows)) {
-        double label;
-        if (self.rows.is_comment && parse_number(self.rows.cells[0], &label) &&
-            self.columns[0] > 0) {
-            return FAIL(&self, "#%s may be a label or a comment; take out the # or the line",
-                        self.rows.cells[0]);
-        }
-        if (self.rows.is_comment) {
-            continue;
-        }
-        if (out->count == MAX_ELEMENTS) {
-            return FAIL(&self, "the limit is %d positions", MAX_ELEMENTS);
-        }
-        if (!read_point(&self, out->points[out->count++])) {
+        if (!check_row(&self) || !(self.rows.is_comment || read_row(&self, out))) {
             return false;
         }
     }

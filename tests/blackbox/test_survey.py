@@ -18,6 +18,7 @@ def check(folder, text, key="positions_m"):
     "text",
     [
         ROWS,
+        "x,y,z\n(m),cm,m\n0,-75,0\n0.0125,25,0\n1.5,200,0",
         "\ufeffx,y,z\r\n" + ROWS.replace("\n", ",,\r\n,,\r\n"),
         "Survey of the mast\r" + ROWS.replace("\n", "\r"),
         "# x y z\n" + ROWS.replace(",", "  ") + "# the end",
@@ -40,6 +41,8 @@ def test_each_way_of_saving_gives_the_same_positions(tmp_path, text):
         ("1,0,0,0\n2,0,1,0\n", "needs a header"),
         ("lat,lon,alt\n" + ROWS, 'line 1: "lat" begins neither'),
         ("O,1,0\n" + ROWS, 'line 1: "O" begins neither'),
+        ("#DIV/0!,1,0\n" + ROWS, "may begin an element or a comment"),
+        ("id,x,y\n1,0,0\n2,0,1\nTotal,0,1\n", 'line 4: "Total" is no element'),
         ("x,y,depth\n" + ROWS, '"depth" names none'),
         ("x,y,z (furlongs)\n" + ROWS, '"z (furlongs)" names none'),
         ("x,y,x_m\n" + ROWS, "name the same axis"),
