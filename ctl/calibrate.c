@@ -1,6 +1,7 @@
 #include "ctl/console.h"
 #include "ctl/looks.h"
 #include "dsp/array/calibration.h"
+#include "dsp/array/shape.h"
 
 /* Adding zero turns a rounded -0 into 0. */
 static double rounded(double value, double steps) {
@@ -37,7 +38,16 @@ static double peak_db(look_score score) {
     return -10 * log10(fmax(score.misfit, 1e-7));
 }
 
-static void report_check(const measured_calibration *found) {
+static void report_cover(const char *angle, double covered_deg, angle_range scan) {
+    if (2 * covered_deg < range_span_deg(scan)) {
+        console_note("the directions cover %.0f of the scan's %.0f degrees of %s, and that check "
+                     "holds only there. Where the antennas couple, bearings elsewhere can be worse "
+                     "than with no calibration: measure there too, or narrow the scan",
+                     covered_deg, range_span_deg(scan), angle);
+    }
+}
+
+static void report_check(const measured_calibration *found, const array_settings *array) {
     if (found->directions == 1) {
         console_note("one direction cannot show whether this holds in others. Where the antennas "
                      "couple, it can make bearings worse than no calibration does. To find out, "
@@ -56,10 +66,12 @@ static void report_check(const measured_calibration *found) {
                  "%.0f; with no calibration, %s and %.0f",
                  found->calibrated.error_deg, peak_db(found->calibrated), without,
                  peak_db(found->uncalibrated));
+    report_cover("azimuth", found->covered.azimuth_deg, array->azimuth);
+    report_cover("elevation", found->covered.elevation_deg, array->elevation);
 }
 
 static void report(const measured_calibration *found, const array_settings *array) {
-    report_check(found);
+    report_check(found, array);
     if (found->reference_hz > 0) {
         console_note("measured delays from %zu carriers, %.10g to %.10g Hz", found->carriers,
                      found->lowest_hz, found->highest_hz);

@@ -11,16 +11,16 @@ static const double LEAST_CARRIER_SPAN = 0.005;
 /* Nearer directions than this are one. */
 static const double SAME_DIRECTION_DEG = 1e-3;
 
-/* Neighbouring directions are left out together, or a slow turn would be tested on its own data. */
-enum { MOST_FOLDS = 8 };
+/* Neighbouring directions are left out together, or a slow turn would be tested on its own data.
+ * With two such blocks for each element, one is about half a beam wide, and the rest still span it.
+ */
+enum { MOST_FOLDS = 8, BLOCKS_PER_ELEMENT = 2 };
 /* Each ridge is a tenth of the one before, from 1. Model 0 has no coupling, and model k has gone
  * through k ridges. */
 enum { RIDGES = 6, MODELS = 1 + RIDGES };
 /* A freer model has to leave less than this share of the misfit. */
 static const double FREER_MODEL_MISFIT = 0.8;
 
-/* A calibration that leaves more than this has not seen the pilot where it was said to be. */
-static const double LARGEST_MISFIT = 0.25;
 /* An array that needs no calibration gets one of noise, which is worse than none by under this. */
 static const look_score NEGLIGIBLE = {.misfit = 1e-3, .error_deg = 0.1};
 
@@ -44,7 +44,7 @@ static int by_carrier(const void *a, const void *b) {
 }
 
 /* Returns how many directions there are. */
-static size_t assign_folds(pilot_look *looks, size_t count) {
+static size_t assign_folds(pilot_look *looks, size_t count, int elements) {
     for (size_t l = 0; l < count; l++) {
         double *azimuth_deg = &looks[l].direction.azimuth_deg;
         *azimuth_deg -= 360 * floor(*azimuth_deg / 360 + 0.5);
@@ -58,10 +58,26 @@ static size_t assign_folds(pilot_look *looks, size_t count) {
         }
         looks[l].fold = last;
     }
+    int blocks = min_int(last + 1, max_int(MOST_FOLDS, BLOCKS_PER_ELEMENT * elements));
     for (size_t l = 0; l < count; l++) {
-        looks[l].fold = (int)((int64_t)looks[l].fold * min_int(last + 1, MOST_FOLDS) / (last + 1));
+        looks[l].fold = (int)((int64_t)looks[l].fold * blocks / (last + 1) % MOST_FOLDS);
     }
     return (size_t)last + 1;
+}
+
+/* The looks are in the order of their azimuths. */
+static void survey_directions(const pilot_look *looks, size_t count, measured_calibration *out) {
+    double widest_gap_deg =
+        360 + looks[0].direction.azimuth_deg - looks[count - 1].direction.azimuth_deg;
+    double lowest_deg = looks[0].direction.elevation_deg;
+    double highest_deg = lowest_deg;
+    for (size_t l = 1; l < count; l++) {
+        doa_direction at = looks[l].direction;
+        widest_gap_deg = fmax(at.azimuth_deg - looks[l - 1].direction.azimuth_deg, widest_gap_deg);
+        lowest_deg = fmin(at.elevation_deg, lowest_deg);
+        highest_deg = fmax(at.elevation_deg, highest_deg);
+    }
+    out->covered = (doa_direction){360 - widest_gap_deg, highest_deg - lowest_deg};
 }
 
 static void survey_carriers(const array_settings *array, pilot_look *looks, size_t count,
@@ -130,7 +146,7 @@ static int choose_model(const array_settings *array, calibration_fit *fit, look_
 static bool check_worth(const measured_calibration *found, doa_error *error) {
     look_score with = found->calibrated;
     look_score without = found->uncalibrated;
-    if (!(with.misfit <= LARGEST_MISFIT)) {
+    if (!(with.misfit < LOST_BEARING_MISFIT)) {
         return REFUSE(error,
                       "no calibration explains these recordings: the best leaves %.0f%% of the "
                       "pilot's power unexplained. Check the directions, the sense of the turn, the "
@@ -205,7 +221,8 @@ static bool measure_with(const array_settings *array, calibration_fit *fit, look
 
 bool calibration_measure(const array_settings *array, pilot_look *looks, size_t count,
                          measured_calibration *out, doa_error *error) {
-    *out = (measured_calibration){.directions = assign_folds(looks, count)};
+    *out = (measured_calibration){.directions = assign_folds(looks, count, (int)array->elements)};
+    survey_directions(looks, count, out);
     survey_carriers(array, looks, count, out);
     if (!check_reception(looks, count, array->elements, error)) {
         return false;

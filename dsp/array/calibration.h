@@ -12,6 +12,7 @@ typedef struct {
     double (*coupling)[2]; /* with a diagonal of 1, for the caller to free; NULL for none */
 
     size_t directions, carriers;
+    doa_direction covered; /* the spans of the looks' angles */
     double lowest_hz, highest_hz;
     /* On directions left out of the fit. With one direction, on that. */
     look_score calibrated, uncalibrated;

@@ -163,8 +163,7 @@ static void refine_delays(calibration_fit *self) {
     }
 }
 
-static void refine_gains(calibration_fit *self, double ridge) {
-    (void)ridge;
+static void refine_gains(calibration_fit *self) {
     for (size_t i = 0; i < self->size; i++) {
         double complex along = 0;
         double length2 = 0;
@@ -202,11 +201,15 @@ static void refine_coupling(calibration_fit *self, double ridge) {
     }
 }
 
-static void alternate(calibration_fit *self, void (*refine)(calibration_fit *, double),
-                      double ridge) {
+/* Fits the coupling, or the gains where there is no ridge. */
+static void alternate(calibration_fit *self, double ridge) {
     double misfit = predict(self);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        refine(self, ridge);
+        if (ridge > 0) {
+            refine_coupling(self, ridge);
+        } else {
+            refine_gains(self);
+        }
         if (self->reference_hz > 0) {
             predict(self);
             refine_delays(self);
@@ -232,11 +235,11 @@ void calibration_fit_gains(calibration_fit *self, int left_out) {
         self->gains[i] =
             cexp(I * carg(self->looks[first].ratios[i])) / calibration_fit_channel(self, first, i);
     }
-    alternate(self, refine_gains, 0);
+    alternate(self, 0);
 }
 
 void calibration_fit_coupling(calibration_fit *self, double ridge) {
-    alternate(self, refine_coupling, ridge);
+    alternate(self, ridge);
 }
 
 void calibration_fit_destroy(calibration_fit *self) {

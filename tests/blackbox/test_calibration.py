@@ -112,9 +112,16 @@ def test_a_turn_measures_the_coupling_though_the_pilot_pauses(tmp_path, rng):
     turn = saved(tmp_path / "turn.npy", frames)
     calibration, said = calibrate(tmp_path, "--source", -80, "--to", 80, turn)
     assert np.abs(np.array(calibration["coupling"]) @ [1, 1j] - COUPLING).max() < 0.02
+    assert "cover" not in said
     assert "1 of 33" in said and float(re.search(r"error is (\S+)", said)[1]) < 0.1
     (answer,) = estimate(tmp_path, calibration, heard(rng, (-47, 20), (-33, 20)))
     assert finds(answer, -47, -33, within_deg=0.2)
+
+
+def test_a_narrow_turn_says_what_it_has_not_seen(tmp_path, rng):
+    turn = saved(tmp_path / "turn.npy", [heard(rng, (azimuth, 30)) for azimuth in range(-10, 11)])
+    _, said = calibrate(tmp_path, "--source", -10, "--to", 10, turn)
+    assert "cover 20 of the scan's 180 degrees of azimuth" in said
 
 
 def test_an_array_without_coupling_gets_none(tmp_path, rng):
