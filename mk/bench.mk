@@ -5,7 +5,7 @@ BENCH_BACKEND ?= auto
 .PHONY: accuracy bench bench-load bench-page
 
 accuracy:
-	@tools/install-packages build test accuracy
+	@tools/install-packages build test
 	@$(MAKE) $(IN_PARALLEL) all
 	$(PYTHON) bench/accuracy/report.py docs/images
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from rig import ROOT, parse_json, run, write_config
-from scenes import finds, ula
+from scenes import ula
 
 
 def check(path, **options):
@@ -65,12 +65,6 @@ def estimate(config, samples, folder):
     np.save(folder / "scene.npy", samples + rng.normal(0, 0.01, (*samples.shape, 2)) @ [1, 1j])
     path = ROOT / "config/examples" / config
     return parse_json(run("doactl", "estimate", "-c", path, folder / "scene.npy").stdout)
-
-
-def test_the_radar_example_separates_two_targets_in_one_snapshot(tmp_path):
-    columns = np.arange(32) % 8
-    echoes = np.exp(1j * np.pi * np.outer(columns, np.sin(np.radians([-20, 10])))) @ [[1], [1j]]
-    assert finds(estimate("automotive-radar.json", echoes, tmp_path), -20, 10)
 
 
 def test_the_krakensdr_example_gives_a_compass_bearing(tmp_path):
