@@ -55,9 +55,12 @@ static void sum_covariance(const unpacking *job, decoupling *self) {
         memcpy(self->matrix, job->segments, sizeof *self->matrix * entries);
         return;
     }
+    const cpu_kernels *kernels = cpu_kernels_best();
+    bool own = self->size <= kernels->most_own_elements;
     for (int segment = 0; segment < segments_of(job->frame, job->segment_length); segment++) {
-        library_covariance(segment_at(job, segment), self->size, job->segment_length,
-                           segment > 0 ? self->product : self->matrix);
+        (own ? kernels->covariance
+             : library_covariance)(segment_at(job, segment), self->size, job->segment_length,
+                                   segment > 0 ? self->product : self->matrix);
         for (size_t i = 0; segment > 0 && i < entries; i++) {
             self->matrix[i].re += self->product[i].re;
             self->matrix[i].im += self->product[i].im;
@@ -77,21 +80,37 @@ static const float *weigh_channels(const unpacking *job, decoupling *self) {
     return weights;
 }
 
-/* Finds U. With fewer snapshots than elements, the samples give it faster than their covariance. */
-static bool find_received(const unpacking *job, decoupling *self, const float *weights) {
+static bool find_received(decoupling *self) {
+    work_buffer work = {0};
+    library_solution solution;
     int size = self->size;
-    bool from_samples = self->rank < size;
-    for (int k = 0; k < self->rank; k++) {
-        for (int i = 0; i < size; i++) {
-            complex32 value = from_samples ? job->segments[(size_t)i * job->segment_length + k]
-                                           : complex_scaled(self->matrix[i * size + k], weights[k]);
-            self->received[k * size + i] = complex_scaled(value, weights[i]);
-        }
+    bool found =
+        library_solve(self->weighed, self->matrix, size, &work, &solution) && solution.converged;
+    /* It has solved the transpose, and put the strongest last. */
+    for (int i = 0; found && i < size * size; i++) {
+        self->received[i] =
+            complex_conjugate(solution.vectors[(size - 1 - i / size) * size + i % size]);
     }
-    return LAPACKE_cgesvd_work(LAPACK_COL_MAJOR, 'O', 'N', size, self->rank,
-                               (lapack_complex_float *)self->received, size, self->values, NULL, 1,
-                               NULL, 1, (lapack_complex_float *)self->work,
-                               size * LAPACK_WORK_PER_ELEMENT, self->values + size) == 0;
+    free(work.data);
+    return found;
+}
+
+/* With fewer snapshots than elements, the samples give U faster than their covariance does. */
+static bool find_received_in_samples(const unpacking *job, decoupling *self, const float *weights) {
+    int size = self->size;
+    for (int i = 0; i < size * self->rank; i++) {
+        complex32 sample = job->segments[(size_t)(i % size) * job->segment_length + i / size];
+        self->received[i] = complex_scaled(sample, weights[i % size]);
+    }
+    if (!blas_enter()) {
+        return false;
+    }
+    lapack_int failure = LAPACKE_cgesvd_work(
+        LAPACK_COL_MAJOR, 'O', 'N', size, self->rank, (lapack_complex_float *)self->received, size,
+        self->values, NULL, 1, NULL, 1, (lapack_complex_float *)self->work,
+        size * LAPACK_WORK_PER_ELEMENT, self->values + size);
+    blas_leave();
+    return failure == 0;
 }
 
 /* Finds Q. A dead channel stays empty, so that the estimator leaves it out. */
@@ -141,17 +160,17 @@ static void turn_frame(const unpacking *job, decoupling *self, const float *weig
 static bool decouple_in(const unpacking *job, decoupling *self, doa_error *error) {
     sum_covariance(job, self);
     const float *weights = weigh_channels(job, self);
-    if (!blas_enter()) {
-        return error_no_memory(error);
+    bool found = self->rank < self->size ? find_received_in_samples(job, self, weights)
+                                         : find_received(self);
+    if (!found || !blas_enter()) {
+        return error_set(
+            error, ERROR_NO_MEMORY,
+            "the coupling cannot be undone: LAPACK has no memory, or did not converge");
     }
-    bool found = find_received(job, self, weights);
-    if (found) {
-        find_ideal(job, self, weights);
-        turn_frame(job, self, weights);
-    }
+    find_ideal(job, self, weights);
+    turn_frame(job, self, weights);
     blas_leave();
-    return found || error_set(error, ERROR_BAD_SAMPLES,
-                              "the coupling cannot be undone, as the frame's SVD did not converge");
+    return true;
 }
 
 bool undo_coupling(const unpacking *job, doa_error *error) {

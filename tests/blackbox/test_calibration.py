@@ -100,6 +100,13 @@ def test_a_dead_channel_of_a_coupled_array_is_left_out(tmp_path, rng):
     assert all(finds(answer, 20, within_deg=1) for answer in answers)
 
 
+@pytest.mark.parametrize("snapshots", [3, 64])
+def test_silence_and_any_scale_survive_the_coupling(tmp_path, rng, snapshots):
+    x = heard(rng, (20, 40), snapshots=snapshots)
+    silence, *scaled = estimate(tmp_path, KNOWN, [0 * x, *(10.0**k * x for k in (-20, -9, 5, 20))])
+    assert finds(silence) and all(finds(answer, 20) for answer in scaled)
+
+
 def test_the_simulator_has_the_coupling_and_the_delays(tmp_path):
     calibration = {**KNOWN, "delay_s": DELAYS_S.tolist()}
     config = write_config(tmp_path / "c.json", ula(SIZE, calibration=calibration))
