@@ -49,7 +49,7 @@ static bool is_ula_or_uca(const void *array) { return is_ula(array) || is_uca(ar
 static bool is_ula_or_ura(const void *array) { return is_ula(array) || is_ura(array); }
 
 static const config_key position = {.type = &point_value, .size = sizeof(double[3]), .min = -1e12, .max = 1e12};
-#define POINTS(list, unit, least) GEOMETRY(list.unit), COUNT(config_array, geometry.list.count), \
+#define POINTS(list, count, least) GEOMETRY(list), COUNT(config_array, count), \
     .type = &points_value, .keys = &position, .min = (least), .max = MAX_ELEMENTS
 
 static const config_key geometry_keys[] = {
@@ -61,12 +61,12 @@ static const config_key geometry_keys[] = {
     {"spacing_wavelengths",   GEOMETRY(size_wavelengths), LENGTH, .applies = is_ula_or_ura},
     {"radius_m",              GEOMETRY(size_m), LENGTH, .applies = is_uca},
     {"radius_wavelengths",    GEOMETRY(size_wavelengths), LENGTH, .applies = is_uca},
-    {"positions_m",           POINTS(positions, m, MIN_ELEMENTS), .applies = is_custom},
-    {"positions_wavelengths", POINTS(positions, wavelengths, MIN_ELEMENTS), .applies = is_custom},
-    {"transmitters_m",        POINTS(transmitters, m, 1), .applies = is_mimo},
-    {"transmitters_wavelengths", POINTS(transmitters, wavelengths, 1), .applies = is_mimo},
-    {"receivers_m",           POINTS(receivers, m, 1), .applies = is_mimo},
-    {"receivers_wavelengths", POINTS(receivers, wavelengths, 1), .applies = is_mimo},
+    {"positions_m",           POINTS(positions.m, geometry.positions.count, MIN_ELEMENTS), .applies = is_custom},
+    {"positions_wavelengths", POINTS(positions.wavelengths, geometry.positions.count, MIN_ELEMENTS), .applies = is_custom},
+    {"transmitters_m",        POINTS(transmitters.m, geometry.transmitters.count, 1), .applies = is_mimo},
+    {"transmitters_wavelengths", POINTS(transmitters.wavelengths, geometry.transmitters.count, 1), .applies = is_mimo},
+    {"receivers_m",           POINTS(receivers.m, geometry.receivers.count, 1), .applies = is_mimo},
+    {"receivers_wavelengths", POINTS(receivers.wavelengths, geometry.receivers.count, 1), .applies = is_mimo},
     {"axis",                  GEOMETRY(axis), CHOICE(axes, ALONG_X, ALONG_Z), DEFAULT("y"), .applies = is_ula},
     {"plane",                 GEOMETRY(plane), CHOICE(planes, IN_PLANE_YZ, IN_PLANE_XY), DEFAULT("yz"), .applies = is_ura},
     {"clockwise",             GEOMETRY(clockwise), BOOLEAN, REQUIRED, .applies = is_uca},

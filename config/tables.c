@@ -26,7 +26,7 @@ static bool read_points(config_reader *reader, const config_key *key, const cJSO
         return list_value.read(reader, key, json, owner);
     }
     const char *path = reader_regular_file(reader, json->valuestring);
-    survey found;
+    survey found = {0};
     if (path == NULL) {
         return false;
     }
