@@ -209,6 +209,10 @@ def run(asked: argparse.Namespace) -> None:
         sys.exit(f"{asked.config}: the array needs a mimo geometry")
     asked.start_hz = asked.start_hz or array.get("frequency_hz") or sys.exit("give --start-hz")
     chirps = Chirps(*(getattr(asked, field.name) for field in fields(Chirps)))
+    if min(chirps.slope_hz_per_s, chirps.sample_rate_hz, chirps.period_s) <= 0:
+        sys.exit("the slope, the sample rate and the period must be above 0")
+    if min(chirps.samples, chirps.loops) < TRAINING_CELLS:
+        sys.exit(f"the CFAR needs at least {TRAINING_CELLS} samples and loops")
     transmitters_m, receivers_m = antennas_m(array, "transmitters"), antennas_m(array, "receivers")
     if asked.simulate:
         simulate(asked.capture, chirps, transmitters_m, receivers_m)

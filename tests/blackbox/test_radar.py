@@ -115,4 +115,5 @@ def test_the_example_keeps_a_capture_and_refuses_one_of_another_profile(tmp_path
     board, capture = BOARDS / "ti-awr1843.json", tmp_path / "x.bin"
     capture.write_bytes(bytes(1000))
     assert "exists" in example(board, "--simulate", capture).stderr
+    assert "at least 15" in example(board, capture, "--loops", "0").stderr
     assert "1000 bytes are no whole frames" in example(board, capture).stderr
