@@ -2,9 +2,9 @@
 
 #include "client/ipc.h"
 #include "core/clock.h"
+#include "proto/ring.h"
 
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { SEND_QUEUE_MESSAGES = 1000, RECEIVE_QUEUE_MESSAGES = 100000, QUIET_WAIT_S = 2 };
@@ -29,7 +29,7 @@ static bool open_link(daemon_link *self, const link_settings *asked, int queue_m
 
 static int suitability(const config_socket *socket, bool shared_memory) {
     if (socket->raw.array || socket->spectrum_hz > 0 ||
-        (shared_memory && strncmp(socket->endpoint, "ipc://", strlen("ipc://")) != 0))
+        (shared_memory && !ring_suits_input(socket)))
         return 0;
     /* Reading a push output takes answers away from its own reader. */
     bool best_type = socket->type == SOCKET_PULL || socket->type == SOCKET_PUB;
@@ -72,6 +72,13 @@ bool link_to_input(daemon_link *self, const link_settings *settings, doa_error *
                          "%s is a raw input, and these frames have headers; add an input "
                          "without \"raw\"",
                          self->daemon_side->endpoint);
+    config_socket reached = *self->daemon_side;
+    reached.endpoint = settings->endpoint != NULL ? settings->endpoint : reached.endpoint;
+    if (settings->shared_memory && !ring_suits_input(&reached)) {
+        return error_set(error, ERROR_BAD_CONFIG,
+                         "shared memory needs a pull input that binds ipc://, and %s is none",
+                         reached.endpoint);
+    }
     return open_link(self, settings, SEND_QUEUE_MESSAGES, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "client/ipc.h"
 #include "client/link.h"
+#include "client/ring_writer.h"
 #include "core/buffer.h"
 #include "proto/frames.h"
 
@@ -12,9 +13,11 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { BUFFERS = 4, BUNDLE_BYTES = 256 << 10, FIRST_RESPONSE_S = 10, RETRY_US = 2000 };
+enum { RING_BUNDLE_BYTES = 1 << 20 };
 
 typedef struct {
     work_buffer memory;
@@ -33,7 +36,9 @@ struct sender {
     size_t messages;
     size_t last_bytes; /* of the last frame, until it leaves */
     bool endless;
-    uint64_t breaks; /* of connections, that the user has been told of */
+    ring_writer *ring;    /* with shared memory, which leaves only notices to the buffers */
+    uint64_t ring_breaks; /* those before the ring was made */
+    uint64_t breaks;      /* of connections, that the user has been told of */
 };
 
 size_t sender_max_frame_bytes(const doa_config *config) {
@@ -48,7 +53,8 @@ sender *sender_create(const link_settings *settings, bool endless, doa_error *er
     }
     self->endless = endless;
     size_t most_bytes = settings->config->max_message_bytes;
-    self->bundle_bytes = most_bytes < BUNDLE_BYTES ? most_bytes : BUNDLE_BYTES;
+    self->bundle_bytes =
+        MIN(most_bytes, settings->shared_memory ? RING_BUNDLE_BYTES : BUNDLE_BYTES);
     self->later_limit_s = isnan(settings->timeout_s) ? 0 : settings->timeout_s;
     self->limit_s = isnan(settings->timeout_s) && !endless ? FIRST_RESPONSE_S : self->later_limit_s;
     for (size_t i = 0; i < BUFFERS; i++)
@@ -90,9 +96,12 @@ static bool await_return(sender *self, buffer *lent, doa_error *error) {
         until.tv_sec += until.tv_nsec / 1000000000;
         until.tv_nsec %= 1000000000;
         lent->lent = sem_timedwait(&lent->returned, &until) != 0;
-        has_peer(self);
-        if (lent->lent && !keep_waiting(self, error))
-            return false;
+        if (lent->lent) {
+            has_peer(self);
+            if (!keep_waiting(self, error)) {
+                return false;
+            }
+        }
     }
     return true;
 }
@@ -133,8 +142,26 @@ static void note_breaks(sender *self) {
     self->breaks = breaks;
 }
 
-bool sender_flush(sender *self, doa_error *error) {
-    buffer *full = &self->buffers[self->messages % BUFFERS];
+static buffer *open_buffer(sender *self) {
+    return &self->buffers[self->messages % BUFFERS];
+}
+
+static void *extend_buffer(sender *self, size_t bytes, doa_error *error) {
+    buffer *open = open_buffer(self);
+    if (!await_return(self, open, error) ||
+        !(work_reserve(&open->memory, open->used + bytes) || error_no_memory(error))) {
+        return NULL;
+    }
+    open->used += bytes;
+    return (char *)open->memory.data + open->used - bytes;
+}
+
+static size_t gathered_bytes(sender *self) {
+    return self->ring != NULL ? ring_writer_open_bytes(self->ring) : open_buffer(self)->used;
+}
+
+static bool send_buffer(sender *self, doa_error *error) {
+    buffer *full = open_buffer(self);
     if (full->used == 0)
         return true;
     self->last_bytes = 0;
@@ -149,30 +176,83 @@ bool sender_flush(sender *self, doa_error *error) {
     return true;
 }
 
+/* A notice that an interrupted call has left behind goes first. */
+bool sender_flush(sender *self, doa_error *error) {
+    if (self->ring != NULL && gathered_bytes(self) > 0) {
+        void *place =
+            send_buffer(self, error) ? extend_buffer(self, sizeof(ring_notice), error) : NULL;
+        if (place == NULL) {
+            return false;
+        }
+        *(ring_notice *)place = ring_writer_seal(self->ring);
+    }
+    return send_buffer(self, error);
+}
+
+static bool ring_is_stale(const sender *self) {
+    return net_count(self->link.network).connections_lost != self->ring_breaks ||
+           ring_writer_is_orphaned(self->ring);
+}
+
+/* Notices may be lost with a connection, and their slots with them, so a new one gets a new ring.
+ */
+static bool join_ring(sender *self, doa_error *error) {
+    if (self->ring != NULL && gathered_bytes(self) == 0 && ring_is_stale(self)) {
+        ring_writer_destroy(self->ring);
+        self->ring = NULL;
+    }
+    if (self->ring == NULL) {
+        self->ring_breaks = net_count(self->link.network).connections_lost;
+        self->ring = ring_writer_create(ring_bytes_for(self->link.settings.config), error);
+    }
+    while (self->ring != NULL && !ring_writer_join(self->ring, net_endpoint(self->link.socket),
+                                                   LINK_WAKE_PERIOD_MS, error)) {
+        if (error->code != ERROR_NONE || !pause_and_retry(self, error)) {
+            return false;
+        }
+    }
+    return self->ring != NULL;
+}
+
+static void *extend_ring(sender *self, size_t bytes, doa_error *error) {
+    while (join_ring(self, error)) {
+        void *place = ring_writer_extend(self->ring, bytes);
+        if (place != NULL || !sender_flush(self, error)) {
+            return place;
+        }
+        if (ring_writer_await(self->ring, LINK_WAKE_PERIOD_MS) && !keep_waiting(self, error)) {
+            return NULL;
+        }
+    }
+    return NULL;
+}
+
 void *sender_add(sender *self, const doa_frame *frame, doa_error *error) {
     size_t bytes = frame_preamble_bytes(frame) + frame_payload_bytes(frame);
-    uint32_t most_bytes = self->link.settings.config->max_message_bytes;
-    if (bytes > most_bytes) {
+    const link_settings *settings = &self->link.settings;
+    if (bytes > settings->config->max_message_bytes) {
         error_set(error, ERROR_TOO_LARGE, "the frame has %zu bytes, and max_message_bytes is %u",
-                  bytes, most_bytes);
+                  bytes, settings->config->max_message_bytes);
         return NULL;
     }
-    if (self->buffers[self->messages % BUFFERS].used + bytes > self->bundle_bytes &&
-        !sender_flush(self, error))
+    if (gathered_bytes(self) + bytes > self->bundle_bytes && !sender_flush(self, error)) {
         return NULL;
-    buffer *open = &self->buffers[self->messages % BUFFERS];
-    if (!await_return(self, open, error) ||
-        !(work_reserve(&open->memory, open->used + bytes) || error_no_memory(error)))
+    }
+    uint8_t *header = (settings->shared_memory ? extend_ring : extend_buffer)(self, bytes, error);
+    if (header == NULL) {
         return NULL;
-    uint8_t *header = (uint8_t *)open->memory.data + open->used;
-    open->used += bytes;
+    }
     self->last_bytes = bytes;
     return header + frame_write_header(frame, header);
 }
 
 bool sender_retract(sender *self) {
-    size_t bytes = self->last_bytes;
-    self->buffers[self->messages % BUFFERS].used -= bytes;
+    size_t bytes = gathered_bytes(self) > 0 ? self->last_bytes : 0;
+    if (self->ring != NULL) {
+        ring_writer_shorten(self->ring, bytes);
+    } else {
+        open_buffer(self)->used -= bytes;
+    }
     self->last_bytes = 0;
     return bytes > 0;
 }
@@ -201,6 +281,7 @@ void sender_destroy(sender *self) {
     if (!self)
         return;
     link_close(&self->link, 0);
+    ring_writer_destroy(self->ring);
     for (size_t i = 0; i < BUFFERS; i++) {
         free(self->buffers[i].memory.data);
         sem_destroy(&self->buffers[i].returned);

@@ -33,6 +33,7 @@ const char *error_code_name(doa_error_code code) {
         [ERROR_NO_MEMORY] = "no_memory",
         [ERROR_SYSTEM] = "system",
         [ERROR_BAD_EXTENSION] = "bad_extension",
+        [ERROR_BAD_NOTICE] = "bad_notice",
     };
     return names[code];
 }

@@ -21,6 +21,7 @@ typedef enum {
     ERROR_NO_MEMORY,
     ERROR_SYSTEM,
     ERROR_BAD_EXTENSION,
+    ERROR_BAD_NOTICE,
 } doa_error_code;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #define CORE_FRAME_H
 
 #include "core/error.h"
+#include "dsp/portable.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -52,6 +53,7 @@ typedef struct {
     double sample_rate_hz;
     uint64_t tag;
     const void *samples; /* little-endian, at any alignment */
+    bool pinned;         /* the GPU can read them where they lie */
     bool has_extension;  /* or else `extension` means nothing, so read it with frame_stated() */
     frame_extension extension;
 } doa_frame;
@@ -83,7 +85,7 @@ static inline bool sample_is_complex(sample_type type) {
     return type <= SAMPLE_CU8;
 }
 
-static inline bool sample_is_integer(sample_type type) {
+PORTABLE bool sample_is_integer(sample_type type) {
     return type != SAMPLE_CF32 && type != SAMPLE_CF64 && type != SAMPLE_F32;
 }
 

@@ -2,6 +2,7 @@
  * within a batch the first frames travel while the last are still being unpacked. */
 #include "dsp/backend.h"
 
+#include "cuda/ingest.h"
 #include "cuda/library.h"
 #include "cuda/transfer.h"
 #include "cuda/transform.h"
@@ -18,6 +19,7 @@ struct backend {
     cuda_library library;
     cuda_transform *transforms;
     batch_layout layout;
+    cuda_ingest ingest;
 
     work_buffer inspected;
 };
@@ -58,6 +60,7 @@ static void destroy(backend *self) {
     for (size_t i = 0; self->transforms != NULL && i < self->settings.array_count; i++) {
         cuda_transform_close(&self->transforms[i]);
     }
+    ingest_close(&self->ingest);
     cuda_release(&self->layout.host);
     cuda_release(&self->layout.device);
     cuda_release(&self->tables);
@@ -111,10 +114,17 @@ static backend *create(const backend_settings *settings, doa_error *error) {
     return NULL;
 }
 
-static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
+static bool lay_out(backend *self, frame_batch *batch, bool raw, const void *borrowed,
+                    doa_error *error) {
+    self->layout.raw = raw;
+    self->layout.borrowed = borrowed;
     return enter(self, error) &&
            layout_batch(&self->layout, batch, &self->models[batch->array_index], self->shared_bytes,
                         self->stream, error);
+}
+
+static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
+    return lay_out(self, batch, false, NULL, error);
 }
 
 static bool send(backend *self, const frame_batch *batch, doa_error *error) {
@@ -160,8 +170,8 @@ static bool solves_music(const device_batch *work) {
     return batch_is_wideband(&work->batch) || model_combines(&work->model);
 }
 
-/* Has the library solve the listed frames, then finds every frame's sources and waits for them. */
-static bool finish(backend *self, doa_error *error) {
+/* Has the library solve the listed frames, then queues the search for every frame's sources. */
+static bool queue_last_stages(backend *self, doa_error *error) {
     batch_layout *layout = &self->layout;
     device_batch work = transfer_expect(layout);
     device_batch music = music_view(&work);
@@ -193,10 +203,9 @@ static void list_for_library(backend *self, int frames, bool all) {
     }
 }
 
-static bool run(backend *self, const frame_batch *batch, batch_findings *findings,
-                doa_error *error) {
-    *findings = self->layout.findings;
-    if (!enter(self, error) || !make_covariances(self, batch, error) ||
+static bool queue_stages(backend *self, const frame_batch *batch, doa_error *error) {
+    if (!make_covariances(self, batch, error) ||
+        (self->layout.raw && !ingest_check(&self->ingest, &self->layout, error)) ||
         !make_matrices(self, batch, error)) {
         return false;
     }
@@ -210,18 +219,60 @@ static bool run(backend *self, const frame_batch *batch, batch_findings *finding
         launch_subspace(&music, !by_library);
     }
     list_for_library(self, by_library ? batch->frame_count : 0, true);
+    return queue_last_stages(self, error);
+}
+
+static bool await_findings(backend *self, const frame_batch *batch, batch_findings *findings,
+                           doa_error *error) {
+    *findings = self->layout.findings;
     /* The library's result can show noise that has to be whitened, and is then needed once more. */
     do {
         int listed = self->layout.listed_count;
         self->layout.last_by_library =
             listed > 0 && self->layout.listed[listed - 1] == batch->frame_count - 1;
-        if (!finish(self, error)) {
+        if (!transfer_await(&self->layout, error)) {
             return false;
         }
         list_for_library(self, batch->frame_count, false);
-    } while (self->layout.listed_count > 0);
-    return true;
+    } while (self->layout.listed_count > 0 && queue_last_stages(self, error));
+    return self->layout.listed_count == 0;
 }
+
+static bool run(backend *self, const frame_batch *batch, batch_findings *findings,
+                doa_error *error) {
+    return enter(self, error) && queue_stages(self, batch, error) &&
+           await_findings(self, batch, findings, error);
+}
+
+static bool start_raw(backend *self, const array_plan *plan, frame_batch *batch,
+                      const raw_batch *raw, doa_error *error) {
+    const void *borrowed = ingest_can_borrow(plan, batch, raw) ? raw->frames->samples : NULL;
+    if (lay_out(self, batch, true, borrowed, error) &&
+        ingest_begin(&self->ingest, &self->layout, plan, raw, error) &&
+        queue_stages(self, batch, error)) {
+        return true;
+    }
+    cudaStreamSynchronize(self->stream); /* what is queued reads the caller's samples */
+    return false;
+}
+
+static bool finish_raw(backend *self, const frame_batch *batch, batch_findings *findings,
+                       raw_report *report, doa_error *error) {
+    bool done = await_findings(self, batch, findings, error);
+    *report = ingest_report(&self->ingest, &self->layout);
+    return done;
+}
+
+static bool owns(backend *self, const void *memory, doa_error *error) {
+    return enter(self, error) && cuda_is_device_memory(memory, self->settings.device, error);
+}
+
+static bool download(backend *self, void *to, const void *from, size_t bytes, void *stream,
+                     doa_error *error) {
+    return enter(self, error) && cuda_download(to, from, bytes, stream, error);
+}
+
+static const device_ops DEVICE_OPS = {start_raw, finish_raw, owns, download, cuda_pin, cuda_unpin};
 
 static bool inspect(backend *self, const frame_batch *batch, backend_view *view, doa_error *error) {
     return transfer_view(&self->layout, batch, &self->inspected, view, error);
@@ -240,4 +291,5 @@ const backend_ops cuda_backend = {
     .run = run,
     .inspect = inspect,
     .destroy = destroy,
+    .device = &DEVICE_OPS,
 };

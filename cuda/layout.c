@@ -25,13 +25,13 @@ static void lay_out_band(const cuda_buffer *memory, size_t *used, device_batch *
 }
 
 static size_t lay_out_common(const cuda_buffer *memory, frame_batch *batch,
-                             const array_model *model, batch_findings *findings,
+                             const array_model *model, bool holds_input, batch_findings *findings,
                              size_t *findings_bytes) {
     size_t frames = batch->frame_count;
     size_t used = 0;
     batch->frames = cuda_carve(memory, &used, sizeof(staged_frame) * frames);
     *(batch_is_wideband(batch) ? &batch->band.samples : &batch->values) =
-        cuda_carve(memory, &used, input_room(batch, model));
+        cuda_carve(memory, &used, holds_input ? input_room(batch, model) : 0);
     size_t before = used;
     findings->summaries = cuda_carve(memory, &used, sizeof(frame_summary) * frames);
     findings->sources =
@@ -42,7 +42,8 @@ static size_t lay_out_common(const cuda_buffer *memory, frame_batch *batch,
 
 static size_t lay_out_host(batch_layout *self, frame_batch *batch, const array_model *model) {
     size_t frames = batch->frame_count;
-    size_t used = lay_out_common(&self->host, batch, model, &self->findings, &self->findings_bytes);
+    size_t used = lay_out_common(&self->host, batch, model, !self->raw, &self->findings,
+                                 &self->findings_bytes);
     self->findings.aliases =
         cuda_carve(&self->host, &used, sizeof(doa_direction) * batch_answers(batch) * MAX_ALIASES);
     self->listed = cuda_carve(&self->host, &used, sizeof(int) * frames);
@@ -54,8 +55,11 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
     const cuda_buffer *memory = &self->device;
     device_batch *work = &self->work;
     *work = (device_batch){.model = *model, .batch = *batch};
-    size_t used =
-        lay_out_common(memory, &work->batch, model, &work->findings, &self->findings_bytes);
+    size_t used = lay_out_common(memory, &work->batch, model, self->borrowed == NULL,
+                                 &work->findings, &self->findings_bytes);
+    if (self->borrowed != NULL) {
+        work->batch.values = (complex32 *)self->borrowed;
+    }
     /* Aliases are rare, so they go straight to the host rather than being copied for every frame.
      */
     work->findings.aliases = self->findings.aliases;
@@ -111,7 +115,7 @@ bool layout_batch(batch_layout *self, frame_batch *batch, const array_model *mod
     lay_out_device(self, batch, model, shared_bytes);
     self->work.stream = stream;
     self->sent_bytes = 0;
-    self->resident = false;
+    self->resident = self->raw;
     return true;
 }
 

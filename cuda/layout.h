@@ -5,7 +5,7 @@
 #include "cuda/memory.h"
 #include "cuda/stages.h"
 
-/* Both buffers begin with the frames, their samples and the findings, at the same offsets. */
+/* Both buffers begin with the frames and their samples, at the same offsets. */
 typedef struct {
     cuda_buffer host, device;
     device_batch work;
@@ -16,6 +16,9 @@ typedef struct {
     bool last_by_library;
     size_t sent_bytes; /* of the samples */
     bool resident;     /* all of the batch is on the device */
+    /* These two are set before the layout is made. */
+    bool raw;             /* the device unpacks the batch, so the host needs no segments */
+    const void *borrowed; /* the caller's segments on the device, or NULL */
 } batch_layout;
 
 /* Points the batch to host memory and `work` to the device's. The model's pointers are the

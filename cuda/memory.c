@@ -35,3 +35,40 @@ void cuda_release(cuda_buffer *self) {
     self->data = NULL;
     self->bytes = 0;
 }
+
+/* Clears the error of a call that leaves the device unharmed. */
+static bool succeeded(cudaError_t status) {
+    if (status != cudaSuccess) {
+        cudaGetLastError();
+    }
+    return status == cudaSuccess;
+}
+
+bool cuda_is_device_memory(const void *memory, uint32_t device, doa_error *error) {
+    struct cudaPointerAttributes found;
+    if (!succeeded(cudaPointerGetAttributes(&found, memory)) ||
+        (found.type != cudaMemoryTypeDevice && found.type != cudaMemoryTypeManaged)) {
+        return error_set(error, ERROR_BAD_CONFIG, "the frames are not in a GPU's memory");
+    }
+    return found.type == cudaMemoryTypeManaged || found.device == (int)device ||
+           error_set(error, ERROR_BAD_CONFIG, "the frames are on GPU %d, and `device` is %u",
+                     found.device, device);
+}
+
+bool cuda_download(void *to, const void *from, size_t bytes, cudaStream_t stream,
+                   doa_error *error) {
+    static const char DOING[] = "reading frames";
+    return cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), DOING, error) &&
+           cuda_check(cudaStreamSynchronize(stream), DOING, error);
+}
+
+bool cuda_pin(uint32_t device, void *memory, size_t bytes) {
+    return succeeded(cudaSetDevice((int)device)) &&
+           succeeded(cudaHostRegister(memory, bytes, cudaHostRegisterPortable));
+}
+
+void cuda_unpin(uint32_t device, void *memory) {
+    if (succeeded(cudaSetDevice((int)device))) {
+        succeeded(cudaHostUnregister(memory));
+    }
+}

@@ -6,6 +6,7 @@
 #include "core/error.h"
 
 #include <cuda_runtime_api.h>
+#include <stdint.h>
 
 typedef struct {
     char *data;
@@ -19,6 +20,12 @@ bool cuda_check(cudaError_t status, const char *doing, doa_error *error);
 /* Does not keep the contents. */
 bool cuda_reserve(cuda_buffer *self, size_t needed, doa_error *error);
 void cuda_release(cuda_buffer *self);
+
+/* Memory that is someone else's. */
+bool cuda_is_device_memory(const void *memory, uint32_t device, doa_error *error);
+bool cuda_download(void *to, const void *from, size_t bytes, cudaStream_t stream, doa_error *error);
+bool cuda_pin(uint32_t device, void *memory, size_t bytes);
+void cuda_unpin(uint32_t device, void *memory);
 
 /* Hands out the next piece of a buffer. With no buffer yet, `used` still adds up the sizes. */
 static inline void *cuda_carve(const cuda_buffer *self, size_t *used, size_t bytes) {

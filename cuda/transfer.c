@@ -89,8 +89,12 @@ bool transfer_findings(const batch_layout *layout, doa_error *error) {
     const device_batch *work = &layout->work;
     return cuda_check(cudaGetLastError(), "starting a batch", error) &&
            transfer_copy(layout, layout->findings.summaries, work->findings.summaries,
-                         work->watched ? 0 : layout->findings_bytes, error) &&
-           cuda_check(work->watched ? watch_summaries(layout) : cudaStreamSynchronize(work->stream),
+                         work->watched ? 0 : layout->findings_bytes, error);
+}
+
+bool transfer_await(const batch_layout *layout, doa_error *error) {
+    const device_batch *work = &layout->work;
+    return cuda_check(work->watched ? watch_summaries(layout) : cudaStreamSynchronize(work->stream),
                       "running a batch", error);
 }
 

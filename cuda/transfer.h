@@ -17,8 +17,9 @@ bool transfer_rest(batch_layout *layout, const frame_batch *batch, const void **
 
 /* Returns the batch as the last stages are to see it, and readies the host for their findings. */
 device_batch transfer_expect(const batch_layout *layout);
-/* Waits until the findings are in host memory. */
+/* The first queues their way to host memory, and the second waits until they are there. */
 bool transfer_findings(const batch_layout *layout, doa_error *error);
+bool transfer_await(const batch_layout *layout, doa_error *error);
 
 /* Copies the stages' outputs for the batch's last answer into `memory`. */
 bool transfer_view(const batch_layout *layout, const frame_batch *batch, work_buffer *memory,

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "daemon/raw.h"
+#include "daemon/ring_door.h"
 #include "daemon/units.h"
 
 #include <poll.h>
@@ -19,10 +20,14 @@ typedef struct {
     raw_stream *raw; /* NULL where messages have headers */
     int bell;
     bool dry;
+    bool takes_notices;
+    bool in_message; /* the last part had more behind it */
 } input;
 
 struct inputs {
     parcel_pool *pool;
+    rings *shared;
+    ring_door *door;
     size_t count;
     input list[MAX_SOCKETS];
     int alarm; /* an eventfd */
@@ -38,12 +43,15 @@ inputs *inputs_create(parcel_pool *pool, doa_error *error) {
         return NULL;
     }
     self->pool = pool;
+    self->shared = rings_create();
+    self->door = ring_door_create(self->shared);
     self->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (self->alarm >= 0) {
+    if (self->alarm < 0) {
+        error_set(error, ERROR_SYSTEM, "cannot make an eventfd: %m");
+    } else if ((self->shared && self->door) || error_no_memory(error)) {
         return self;
     }
-    error_set(error, ERROR_SYSTEM, "cannot make an eventfd: %m");
-    free(self);
+    inputs_destroy(self);
     return NULL;
 }
 
@@ -55,6 +63,8 @@ static void destroy_streams(input *list, size_t count) {
 void inputs_destroy(inputs *self) {
     if (self) {
         destroy_streams(self->list, self->count);
+        ring_door_destroy(self->door);
+        rings_destroy(self->shared);
         close(self->alarm);
     }
     free(self);
@@ -79,13 +89,17 @@ static void resume_stream(inputs *self, input *fresh, const config_socket *setti
 }
 
 bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *opened,
-                   doa_error *error) {
+                   const engine *solver, doa_error *error) {
     inputs next = {.pool = self->pool,
+                   .shared = self->shared,
+                   .door = self->door,
                    .alarm = self->alarm,
                    .blocks = config->overload == OVERLOAD_BLOCK,
                    .count = config->input_count};
     for (size_t i = 0; i < next.count; i++) {
-        next.list[i] = (input){.endpoint = config->inputs[i].endpoint, .socket = opened[i]};
+        next.list[i] = (input){.endpoint = config->inputs[i].endpoint,
+                               .socket = opened[i],
+                               .takes_notices = ring_suits_input(&config->inputs[i])};
         size_t size = sizeof next.list[i].bell;
         zmq_getsockopt(net_handle(opened[i]), ZMQ_FD, &next.list[i].bell, &size);
         if (config->inputs[i].raw.array && !(next.list[i].raw = raw_create(self->pool))) {
@@ -98,6 +112,8 @@ bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *op
             resume_stream(self, &next.list[i], &config->inputs[i]);
     destroy_streams(self->list, self->count);
     *self = next;
+    rings_configure(self->shared, config, solver);
+    ring_door_switch(self->door, config);
     return true;
 }
 
@@ -111,6 +127,10 @@ bool inputs_receive_from(inputs *self, size_t index, received_part *part) {
     if (zmq_msg_recv(&part->message, handle, ZMQ_DONTWAIT) < 0)
         return false;
     part->more_parts = zmq_msg_more(&part->message);
+    if (from->takes_notices && !from->in_message && !part->more_parts) {
+        rings_redeem(self->shared, part);
+    }
+    from->in_message = part->more_parts;
     return true;
 }
 

@@ -3,6 +3,7 @@
 #define DAEMON_INPUTS_H
 
 #include "daemon/parcel.h"
+#include "engine/engine.h"
 #include "net/net.h"
 
 typedef struct inputs inputs;
@@ -10,7 +11,7 @@ typedef struct inputs inputs;
 inputs *inputs_create(parcel_pool *pool, doa_error *error);
 /* Reads these sockets from now on. Both this config and the previous one must still exist. */
 bool inputs_attach(inputs *self, const doa_config *config, net_socket *const *opened,
-                   doa_error *error);
+                   const engine *solver, doa_error *error);
 void inputs_destroy(inputs *self);
 
 /* Never waits. An input that had nothing is passed over until the next `inputs_poll`, and

@@ -277,10 +277,10 @@ void intake_stop(intake *self, int64_t deadline_ns, bool reads_on) {
 }
 
 bool intake_attach(intake *self, const doa_config *config, net_socket *const *opened,
-                   doa_error *error) {
+                   const engine *solver, doa_error *error) {
     self->drops = config->overload == OVERLOAD_DROP_OLDEST;
     self->max_age_ns = config->max_age_ms * NS_PER_MS;
-    return inputs_attach(self->sources, config, opened, error);
+    return inputs_attach(self->sources, config, opened, solver, error);
 }
 
 size_t intake_salvage(intake *self, size_t input_index) {

@@ -16,7 +16,7 @@ void intake_destroy(intake *self);
 
 /* Between runs: reads these sockets from now on. The previous config must still exist. */
 bool intake_attach(intake *self, const doa_config *config, net_socket *const *opened,
-                   doa_error *error);
+                   const engine *solver, doa_error *error);
 /* Between runs: takes in what waits at an input that is about to close. Returns how many
  * frames it had to drop for want of room. */
 size_t intake_salvage(intake *self, size_t input_index);

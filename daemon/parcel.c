@@ -21,7 +21,9 @@ bool parcel_read(parcel *self, frame_reader *reader, doa_answer *answer) {
     answer->owner = self;
     answer->arrival_ns = self->arrival_ns;
     if (!self->part.refusal) {
-        return frame_reader_next(reader, answer);
+        bool read = frame_reader_next(reader, answer);
+        answer->frame.pinned = self->part.pinned;
+        return read;
     }
     answer->frame = (doa_frame){0};
     answer->has_header = false;

@@ -17,6 +17,7 @@ typedef struct {
     zmq_msg_t message;
     size_t input;
     bool more_parts;
+    bool pinned;                 /* it lies in a ring that the GPU can read */
     bool reusable;               /* the message is doad's own, and can hold another frame later */
     doa_error_code refusal_code; /* with any but ERROR_NONE, the message is empty */
     const char *refusal;         /* static */

@@ -82,13 +82,15 @@ static bool begin_run(service *self, doa_error *error) {
     return false;
 }
 
-static bool connect_to(service *self, const doa_config *config, doa_error *error) {
+static bool connect_to(service *self, const setup *to, doa_error *error) {
+    const doa_config *config = to->config;
+    const engine *solver = to->solver;
     if (!http_switch(&self->pages, &config->http, error) ||
         !sockets_switch(self->wires, config, error))
         return false;
     outputs_attach(self->sinks, config, sockets_outputs(self->wires));
     audience_attach(&self->onlookers, config, sockets_outputs(self->wires));
-    return intake_attach(self->source, config, sockets_inputs(self->wires), error);
+    return intake_attach(self->source, config, sockets_inputs(self->wires), solver, error);
 }
 
 static void announce(const service *self, const char *verb) {
@@ -168,9 +170,9 @@ static bool finish_reload(service *self, doa_error *error) {
     for (size_t i = 0; i < self->running.config->input_count; i++)
         if (!sockets_would_keep(sockets_inputs(self->wires)[i], self->next.config))
             salvage(self, i);
-    if (!connect_to(self, self->next.config, error)) {
+    if (!connect_to(self, &self->next, error)) {
         refuse_reload(self, error);
-        return connect_to(self, self->running.config, error);
+        return connect_to(self, &self->running, error);
     }
     engine_inherit(self->next.solver, self->running.solver);
     setup previous = self->running;
@@ -235,7 +237,7 @@ static bool start(service *self, doa_error *error) {
         !(self->wires = sockets_create(error)) ||
         !(self->source = intake_create(&self->counts, error)) ||
         !(self->sinks = outputs_create(&self->counts, error)) ||
-        !audience_open(&self->onlookers, error) || !connect_to(self, self->running.config, error) ||
+        !audience_open(&self->onlookers, error) || !connect_to(self, &self->running, error) ||
         !begin_run(self, error))
         return false;
     monitor_init(&self->watch, &self->counts, self->sinks, sockets_network(self->wires));

@@ -3,7 +3,8 @@
 #define DSP_BACKEND_H
 
 #include "core/error.h"
-#include "dsp/batch.h"
+#include "dsp/array/plan.h"
+#include "dsp/covariance/raw.h"
 
 typedef struct backend backend;
 
@@ -22,6 +23,23 @@ typedef struct {
     const complex32 *covariance; /* of the last bin */
     bool by_library;             /* likewise */
 } backend_view;
+
+/* What only a GPU does. */
+typedef struct device_ops {
+    /* In place of `reserve` and `run`, for a batch that the device unpacks. `start` returns at
+     * once, and samples that are pinned or on the device must stay until `finish` has returned. */
+    bool (*start)(backend *self, const array_plan *plan, frame_batch *batch, const raw_batch *raw,
+                  doa_error *error);
+    bool (*finish)(backend *self, const frame_batch *batch, batch_findings *findings,
+                   raw_report *report, doa_error *error);
+    /* Fails, with the device unharmed, unless this is its memory. */
+    bool (*owns)(backend *self, const void *memory, doa_error *error);
+    bool (*download)(backend *self, void *to, const void *from, size_t bytes, void *stream,
+                     doa_error *error);
+    /* Any thread may have the device read host memory directly. False where it cannot. */
+    bool (*pin)(uint32_t device, void *memory, size_t bytes);
+    void (*unpin)(uint32_t device, void *memory);
+} device_ops;
 
 /* An error with any code but ERROR_NO_MEMORY means that the device is lost. */
 typedef struct {
@@ -44,6 +62,7 @@ typedef struct {
                 doa_error *error);
     bool (*inspect)(backend *self, const frame_batch *batch, backend_view *view, doa_error *error);
     void (*destroy)(backend *self);
+    const device_ops *device; /* NULL for the CPU */
 } backend_ops;
 
 extern const backend_ops cpu_backend;

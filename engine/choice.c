@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,6 +31,28 @@ bool gpu_is_present(void) {
     int status = initialise != NULL ? initialise(0) : CUDA_ERROR_NO_DEVICE;
     return (status != CUDA_ERROR_NO_DEVICE && status != CUDA_ERROR_STUB_LIBRARY) ||
            kernel_lists_gpu();
+}
+
+static int (*get_context)(void **context);
+static int (*set_context)(void *context);
+
+static void find_context_calls(void) {
+    void *driver = dlopen(DRIVER, RTLD_LAZY);
+    get_context = driver != NULL ? dlsym(driver, "cuCtxGetCurrent") : NULL;
+    set_context = driver != NULL ? dlsym(driver, "cuCtxSetCurrent") : NULL;
+}
+
+void *gpu_context(void) {
+    static pthread_once_t found = PTHREAD_ONCE_INIT;
+    pthread_once(&found, find_context_calls);
+    void *context = NULL;
+    return get_context != NULL && get_context(&context) == 0 ? context : NULL;
+}
+
+void gpu_restore_context(void *context) {
+    if (context != gpu_context() && set_context != NULL) {
+        set_context(context);
+    }
 }
 
 /* The plug-in stays loaded, since the CUDA runtime cannot be unloaded safely. */

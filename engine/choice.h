@@ -11,4 +11,8 @@ const backend_ops *choose_backend(backend_choice choice, uint32_t device, char *
 /* Whether the machine has an NVIDIA GPU, whether or not it works. */
 bool gpu_is_present(void);
 
+/* CUDA's current context is a setting of the thread, which a library puts back as it found it. */
+void *gpu_context(void);
+void gpu_restore_context(void *context);
+
 #endif

@@ -232,6 +232,10 @@ const char *engine_backend_reason(const engine *self) {
     return self->reason;
 }
 
+const device_ops *engine_device(const engine *self) {
+    return self->ops->device;
+}
+
 bool engine_misses_gpu(const engine *self) {
     return self->misses_gpu;
 }

@@ -83,6 +83,8 @@ void engine_destroy(engine *self);
 const char *engine_backend_name(const engine *self);   /* "cpu" or "cuda" */
 const char *engine_backend_reason(const engine *self); /* which device, and why, for the log */
 bool engine_misses_gpu(const engine *self);            /* one is there, and "auto" cannot use it */
+/* NULL on the CPU. It outlives the engine. */
+const struct device_ops *engine_device(const engine *self);
 void engine_health(engine *self, size_t array_index, array_health *health);
 /* Asks for an array's spectra. The port's `show` gets one at most every `interval_ns`, and fewer
  * where they would take over 2% of a core. With SPECTRA_IN_RESULTS, the array's last result in

@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 
 enum { NO_FRAME = -1 };
+/* The host unpacks fewer bytes than this sooner than two more copies and kernels start. */
+enum { LEAST_RAW_BYTES = 128 << 10 };
 
 typedef struct {
     array_state *array; /* NULL once it has an error */
@@ -30,6 +32,7 @@ struct estimator {
 
     frame_batch batch;
     int *staged; /* the answer behind each of the batch's frames */
+    work_buffer raw_frames;
     health_sample health;
     double powers[MAX_ELEMENTS];
 
@@ -68,6 +71,7 @@ void estimator_destroy(estimator *self) {
     self->ops->destroy(self->backend);
     free(self->entries);
     free(self->staged);
+    free(self->raw_frames.data);
     free(self->last_of_array);
     results_release(&self->results);
     free(self);
@@ -155,7 +159,7 @@ static int shape_batch(estimator *self, int first) {
         int cells = max_int(batch->most_cells, grid_cells(&self->entries[end].admitted.grid));
         size_t sample_bytes = sizeof(complex32) * elements * (columns + length);
         size_t working_bytes =
-            sizeof(complex32) * (batch->frame_count + 1) * (3 * elements * elements + cells);
+            (batch->frame_count + 1) * staging_working_bytes(&array->plan->model, cells);
         if (end != first &&
             (sample_bytes > self->ops->batch_bytes || working_bytes > self->ops->working_bytes)) {
             break;
@@ -247,15 +251,9 @@ static bool add_spectrum(estimator *self, int last, doa_error *error) {
             error_no_memory(error));
 }
 
-static bool run_batch(estimator *self, array_state *array, bool is_last, doa_error *error) {
-    batch_findings findings;
+static bool keep_findings(estimator *self, array_state *array, batch_findings findings,
+                          bool is_last, doa_error *error) {
     int answers = batch_answers(&self->batch);
-    if (answers == 0) {
-        return true;
-    }
-    if (!self->ops->run(self->backend, &self->batch, &findings, error)) {
-        return false;
-    }
     for (int i = 0; i < answers; i++) {
         batch_findings found = findings_of_frame(findings, &array->plan->model, i);
         doa_result *result = &self->answers[self->staged[i]].result;
@@ -269,14 +267,70 @@ static bool run_batch(estimator *self, array_state *array, bool is_last, doa_err
     return !is_last || add_spectrum(self, self->staged[answers - 1], error);
 }
 
+/* Integers cross the bus in fewer bytes as they are, and pinned samples need no copy on the host.
+ */
+static bool goes_raw(const estimator *self, int first, int end) {
+    const array_plan *plan = self->entries[first].array->plan;
+    size_t bytes = 0;
+    for (int i = first; self->ops->device != NULL && i != end; i = self->entries[i].next) {
+        const doa_frame *frame = &self->answers[i].frame;
+        if (!(frame->pinned || sample_is_integer(frame->type)) ||
+            !staging_suits_device(plan, frame)) {
+            return false;
+        }
+        bytes += frame_payload_bytes(frame);
+    }
+    return bytes >= LEAST_RAW_BYTES;
+}
+
+/* Sets `answered` unless a frame is left to the host, which then takes the whole batch. */
+static bool run_raw(estimator *self, int first, int end, batch_findings *findings, bool *answered,
+                    doa_error *error) {
+    const array_plan *plan = self->entries[first].array->plan;
+    frame_batch *batch = &self->batch;
+    if (!work_reserve(&self->raw_frames, sizeof(raw_frame) * batch->frame_count)) {
+        return error_no_memory(error);
+    }
+    raw_frame *frames = self->raw_frames.data;
+    for (int i = first, place = 0, segment = 0; i != end; i = self->entries[i].next, place++) {
+        self->staged[place] = i;
+        frames[place] = staging_describe(batch, segment, plan, &self->answers[i].frame,
+                                         &self->entries[i].admitted);
+        segment += frames[place].staged.segments;
+    }
+    raw_report report;
+    const device_ops *device = self->ops->device;
+    if (!device->start(self->backend, plan, batch, &(raw_batch){.frames = frames}, error) ||
+        !device->finish(self->backend, batch, findings, &report, error)) {
+        return false;
+    }
+    *answered = memchr(report.left_to_host, true, batch->frame_count) == NULL;
+    health_sample_clear(&self->health, plan->settings->elements);
+    self->health.frames = batch->frame_count;
+    self->health.clipped_share = report.clipped_share;
+    memcpy(self->health.powers, report.powers, sizeof *report.powers * plan->settings->elements);
+    return true;
+}
+
+static bool run_batch(estimator *self, int first, int end, doa_error *error) {
+    batch_findings findings;
+    bool answered = false;
+    if ((goes_raw(self, first, end) && !run_raw(self, first, end, &findings, &answered, error)) ||
+        (!answered && !stage_batch(self, first, end, error))) {
+        return false;
+    }
+    return batch_answers(&self->batch) == 0 ||
+           ((answered || self->ops->run(self->backend, &self->batch, &findings, error)) &&
+            keep_findings(self, self->entries[first].array, findings, end == NO_FRAME, error));
+}
+
 /* After a fault, the frames that are left get its message. */
 static void execute_array(estimator *self, int first, doa_error *fault) {
     for (int end; first != NO_FRAME; first = end) {
         atomic_store_explicit(&self->busy_since_ns, monotonic_ns(), memory_order_relaxed);
         end = shape_batch(self, first);
         doa_error error = {.code = ERROR_NONE};
-        if (fault->code == ERROR_NONE && stage_batch(self, first, end, &error) &&
-            run_batch(self, self->entries[first].array, end == NO_FRAME, &error)) {
+        if (fault->code == ERROR_NONE && run_batch(self, first, end, &error)) {
             continue;
         }
         if (fault->code == ERROR_NONE && error.code != ERROR_NO_MEMORY) {

@@ -36,6 +36,7 @@ bool frames_open(frame_list *self, const doad_frames *given, doa_error *error) {
         return false;
     }
     self->given = given;
+    self->samples = given->samples;
     self->shape = (doa_frame){.kind = given->covariance ? FRAME_COVARIANCE : FRAME_SNAPSHOTS,
                               .type = (sample_type)given->type,
                               .channels = given->channels,
@@ -63,8 +64,7 @@ bool frames_have_samples(const frame_list *self, doa_error *error) {
 }
 
 static const char *samples_at(const frame_list *self, size_t index) {
-    const char *first = self->given->samples;
-    return index == 0 ? first : first + (int64_t)index * self->strides[0];
+    return index == 0 ? self->samples : self->samples + (int64_t)index * self->strides[0];
 }
 
 doa_frame frames_at(const frame_list *self, size_t index) {
@@ -119,5 +119,15 @@ void frames_copy(const frame_list *self, size_t index, void *to) {
     for (uint32_t channel = 0; channel < self->shape.channels; channel++) {
         copy_row(value, from + self->strides[1] * channel, self->strides[2], length,
                  (char *)to + value * length * channel);
+    }
+}
+
+void frames_span(const frame_list *self, size_t first, size_t count, int64_t *from, int64_t *to) {
+    const size_t counts[] = {count, self->shape.channels, frame_row_length(&self->shape)};
+    *from = (int64_t)first * self->strides[0];
+    *to = *from + (int64_t)sample_bytes(self->shape.type);
+    for (size_t axis = 0; axis < sizeof counts / sizeof *counts; axis++) {
+        int64_t reach = (int64_t)(counts[axis] - 1) * self->strides[axis];
+        *(reach < 0 ? from : to) += reach;
     }
 }

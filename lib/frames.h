@@ -8,9 +8,10 @@
 
 typedef struct {
     const doad_frames *given;
-    doa_frame shape;    /* what they all share */
-    int64_t strides[3]; /* in bytes: frame, channel, snapshot */
-    bool packed;        /* each frame lies in one piece, in the layout that `shape` states */
+    const char *samples; /* of the first frame, in host memory or a copy there */
+    doa_frame shape;     /* what they all share */
+    int64_t strides[3];  /* in bytes: frame, channel, snapshot */
+    bool packed;         /* each frame lies in one piece, in the layout that `shape` states */
 } frame_list;
 
 /* Checks what a header's reader would, but not that there are samples. */
@@ -19,5 +20,7 @@ bool frames_have_samples(const frame_list *self, doa_error *error);
 doa_frame frames_at(const frame_list *self, size_t index);
 /* Copies a frame's samples into one piece, in the layout that `shape` states. */
 void frames_copy(const frame_list *self, size_t index, void *to);
+/* The bytes that these frames span, as offsets from the first frame's first sample. */
+void frames_span(const frame_list *self, size_t first, size_t count, int64_t *from, int64_t *to);
 
 #endif

@@ -87,6 +87,27 @@ bool results_add(doad_results *self, const doa_answer *answers, size_t count) {
     return true;
 }
 
+bool results_add_found(doad_results *self, const doa_answer *first, batch_findings found,
+                       const array_model *model, int count) {
+    enum { AHEAD = 8 }; /* a GPU wrote them, so none is in the cache */
+    bool added = self->frames > 0 || add_pattern(self, first);
+    for (int i = 0; added && i < count; i++) {
+        const char *later =
+            (char *)findings_of_frame(found, model, MIN(i + AHEAD, count - 1)).sources;
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + sizeof(doa_source));
+        __builtin_prefetch(later + 2 * sizeof(doa_source) - 1);
+        added = add_row(self, findings_of_frame(found, model, i));
+    }
+    return added;
+}
+
+size_t results_seek(doad_results *self, size_t frame) {
+    size_t was = self->frames;
+    self->frames = frame;
+    return was;
+}
+
 static const result_row *row_of(const doad_results *self, size_t frame) {
     return (const result_row *)self->rows.data + frame;
 }

@@ -34,6 +34,14 @@ static int probe_path(const char *path) {
     return S_ISSOCK(found.st_mode) ? probe_socket(path) : EEXIST;
 }
 
+int net_clear_path(const char *path) {
+    int cause = probe_path(path);
+    if (cause == 0) {
+        unlink(path);
+    }
+    return cause;
+}
+
 static int try_bind(void *handle, const char *endpoint) {
     bool is_ipc = strncmp(endpoint, IPC, strlen(IPC)) == 0;
     int cause = is_ipc ? probe_path(endpoint + strlen(IPC)) : 0;

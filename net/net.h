@@ -49,6 +49,9 @@ void net_turn_senders_away(net *self, bool on);
 /* No peer should get a descriptor from this number on. */
 int net_descriptor_ceiling(void);
 
+/* Removes a socket that nobody listens on. Returns an errno where anything else is at the path. */
+int net_clear_path(const char *path);
+
 /* Opens the daemon's side. A SUB subscribes to all. A bind takes over no live socket and deletes
  * no file. The socket keeps no pointer into `settings`. */
 net_socket *net_open(net *owner, const config_socket *settings, net_limits limits,

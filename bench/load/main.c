@@ -1,35 +1,24 @@
 /* Measures how many frames a doad answers each second, beside what bare ZeroMQ can move. */
 #include "bench/load/pump.h"
 #include "bench/load/scene.h"
+#include "bench/load/shared.h"
 #include "net/net.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <libgen.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const char USAGE[] =
     "Usage: doad-load [--backend auto|cuda|cpu] [--threads N] [--max-message-bytes N]\n"
     "                 [--ipc] [--seconds S]\n"
-    "Starts the doad that lies beside this program, and floods it over loopback tcp or ipc.\n";
+    "Starts the doad that lies beside this program, and floods it over loopback tcp or ipc,\n"
+    "and then through shared memory.\n";
 
 enum { BUNDLE_BYTES = 1 << 20, SEND_QUEUE_BYTES = 16 << 20, ENDPOINT_BYTES = 128 };
 
 static const double WARM_UP_S = 0.2, MAX_SECONDS = 60;
-
-typedef struct {
-    const char *backend;
-    long threads, max_message_bytes; /* 0 leaves doad its default */
-    bool ipc;
-    double seconds;
-} options;
 
 typedef struct {
     const char *title;
@@ -70,39 +59,6 @@ static void station_close(station *self) {
     zmq_ctx_term(self->context);
 }
 
-static void write_config(int file, const options *chosen, const workload *work, const char *from,
-                         const char *to) {
-    dprintf(file, "{\"backend\": \"%s\", \"arrays\": [%s],", chosen->backend, SCENE_ARRAY);
-    if (chosen->threads > 0)
-        dprintf(file, "\"threads\": %ld,", chosen->threads);
-    if (chosen->max_message_bytes > 0)
-        dprintf(file, "\"max_message_bytes\": %ld,", chosen->max_message_bytes);
-    dprintf(file, "\"inputs\": [{\"connect\": \"%s\"}],", from);
-    dprintf(file,
-            "\"outputs\": [{\"connect\": \"%s\", \"socket\": \"push\", \"encoding\": \"%s\"}]}", to,
-            work->answers == COUNT_BINARY ? "binary" : "json");
-}
-
-/* Returns its process id, or -1. Its config lives in memory, and it ends with this program. */
-static pid_t start_daemon(const options *chosen, const workload *work, const char *from,
-                          const char *to) {
-    char own[PATH_MAX] = "", program[PATH_MAX + 8], config[32];
-    int file = memfd_create("config", 0);
-    if (file < 0 || readlink("/proc/self/exe", own, sizeof own - 1) < 0)
-        return -1;
-    write_config(file, chosen, work, from, to);
-    snprintf(program, sizeof program, "%s/doad", dirname(own));
-    snprintf(config, sizeof config, "/dev/fd/%d", file);
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execl(program, program, "-c", config, NULL);
-        _exit(EXIT_FAILURE);
-    }
-    close(file);
-    return child;
-}
-
 static bool warm_up_and_time(pump_settings settings, traffic *load, double *rate,
                              doa_error *error) {
     pump_settings warm_up = settings;
@@ -111,28 +67,30 @@ static bool warm_up_and_time(pump_settings settings, traffic *load, double *rate
     return pump_run(&warm_up, load, rate, error) && pump_run(&settings, load, rate, error);
 }
 
-static bool time_bare(const station *from, const station *to, const options *chosen, traffic *load,
-                      double *rate, doa_error *error) {
+static bool time_bare(const station *from, const station *to, const load_options *chosen,
+                      traffic *load, double *rate, doa_error *error) {
     pump_settings settings = {from->socket, to->socket, COUNT_FRAMES, .seconds = chosen->seconds};
     if (zmq_connect(to->socket, from->endpoint) != 0)
         return error_set(error, ERROR_SYSTEM, "cannot connect: %s", zmq_strerror(errno));
     return warm_up_and_time(settings, load, rate, error);
 }
 
-static bool time_daemon(const station *from, const station *to, const options *chosen,
+static bool time_daemon(const station *from, const station *to, const load_options *chosen,
                         const workload *work, traffic *load, double *rate, doa_error *error) {
-    pid_t child = start_daemon(chosen, work, from->endpoint, to->endpoint);
-    if (child < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot start doad: %m");
+    load_daemon child;
+    load_wiring wiring = {SCENE_ARRAY, false, from->endpoint, to->endpoint,
+                          work->answers == COUNT_BINARY};
+    if (!daemon_start(&child, chosen, wiring, error)) {
+        return false;
+    }
     pump_settings settings = {from->socket, to->socket, work->answers, .seconds = chosen->seconds};
     bool timed = warm_up_and_time(settings, load, rate, error);
-    kill(child, timed ? SIGTERM : SIGKILL);
-    waitpid(child, NULL, 0);
+    daemon_stop(&child, timed);
     return timed;
 }
 
 /* With no `work`, the frames go straight to a receiver that discards them. */
-static bool measure(const options *chosen, const workload *work, traffic *load, double *rate,
+static bool measure(const load_options *chosen, const workload *work, traffic *load, double *rate,
                     doa_error *error) {
     int queue = (int)(SEND_QUEUE_BYTES / zmq_msg_size(&load->messages[0]));
     station from = {0}, to = {0};
@@ -145,7 +103,7 @@ static bool measure(const options *chosen, const workload *work, traffic *load, 
     return measured;
 }
 
-static bool compare(const options *chosen, const workload *work, doa_error *error) {
+static bool compare(const load_options *chosen, const workload *work, doa_error *error) {
     traffic load = {0};
     double bare = 0, served = 0;
     size_t frames = work->bundled ? BUNDLE_BYTES / scene_frame_bytes(work->kind) : 1;
@@ -159,7 +117,7 @@ static bool compare(const options *chosen, const workload *work, doa_error *erro
     return measured;
 }
 
-static bool parse(int argc, char **argv, options *chosen) {
+static bool parse(int argc, char **argv, load_options *chosen) {
     static const struct option known[] = {{"backend", required_argument, NULL, 'b'},
                                           {"threads", required_argument, NULL, 't'},
                                           {"max-message-bytes", required_argument, NULL, 'm'},
@@ -184,7 +142,7 @@ static bool parse(int argc, char **argv, options *chosen) {
 }
 
 int main(int argc, char **argv) {
-    options chosen = {.backend = "auto", .seconds = 1};
+    load_options chosen = {.backend = "auto", .seconds = 1};
     if (!parse(argc, argv, &chosen)) {
         fputs(USAGE, stderr);
         return 2;
@@ -197,6 +155,11 @@ int main(int argc, char **argv) {
             fprintf(stderr, "doad-load: %s: %s\n", WORKLOADS[i].title, error.message);
             return 1;
         }
+    }
+    doa_error error;
+    if (!shared_compare(&chosen, &error)) {
+        fprintf(stderr, "doad-load: shared memory: %s\n", error.message);
+        return 1;
     }
     return 0;
 }

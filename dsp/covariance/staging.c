@@ -131,3 +131,27 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     }
     return true;
 }
+
+bool staging_suits_device(const array_plan *plan, const doa_frame *frame) {
+    enum { MOST_VALUES = 1 << 30 }; /* which the kernels count in 32 bits */
+    const array_settings *settings = plan->settings;
+    return frame->kind == FRAME_SNAPSHOTS && settings->fft_size == 0 && settings->averaging == 0 &&
+           plan->decoupling == NULL && (size_t)settings->elements * frame->snapshots <= MOST_VALUES;
+}
+
+raw_frame staging_describe(const frame_batch *batch, int first_segment, const array_plan *plan,
+                           const doa_frame *frame, const admission *admitted) {
+    int64_t value = (int64_t)sample_bytes(frame->type);
+    raw_frame raw = {.samples = frame->samples,
+                     .channel_stride = frame->interleaved ? value : value * frame->snapshots,
+                     .snapshot_stride = frame->interleaved ? value * frame->channels : value,
+                     .bytes = frame_payload_bytes(frame),
+                     .phases = unpack_phases(plan, frame),
+                     .staged = narrowband_frame(batch, plan, frame, admitted->frequency_hz),
+                     .type = frame->type,
+                     .pinned = frame->pinned};
+    raw.staged.first_segment = first_segment;
+    raw.staged.unit_db = -decibels((float)frame->snapshots);
+    raw.staged.grid = admitted->grid;
+    return raw;
+}

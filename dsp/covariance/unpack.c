@@ -1,8 +1,7 @@
+#include "dsp/covariance/raw.h"
 #include "dsp/covariance/samples.h"
 #include "dsp/covariance/unpacking.h"
 
-/* Frames of a mean power within this factor of 1 need no scaling to survive float. */
-static const double SAFE_POWER = 1e16;
 /* The squares of samples within this factor of 1 fit a double with room to spare. */
 static const double WIDEST_SAMPLE = 1e100;
 
@@ -20,7 +19,7 @@ static bool read_frame(unpacking *job) {
         job->out->trace += job->out->powers[element];
     }
     double power = job->out->trace / job->elements / (covariance ? 1 : job->frame->snapshots);
-    return (power >= 1 / SAFE_POWER && power <= SAFE_POWER) || sample_is_integer(job->frame->type);
+    return power_suits_float(power, job->frame->type);
 }
 
 static bool choose_scale(unpacking *job, doa_error *error) {
@@ -84,7 +83,10 @@ bool unpack_frame(const array_plan *plan, const doa_frame *frame, int segment_le
         if (!choose_scale(&job, error)) {
             return false;
         }
-        read_frame(&job);
+        /* A sender that shares its memory can change a frame between the passes. */
+        if (!read_frame(&job) && !(out->trace < SAFE_POWER * frame->snapshots * job.elements)) {
+            return error_set(error, ERROR_BAD_SAMPLES, "the samples changed while they were read");
+        }
     }
     return (frame->kind != FRAME_COVARIANCE || finish_covariance(&job, error)) &&
            (plan->decoupling == NULL || undo_coupling(&job, error));
