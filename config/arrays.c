@@ -61,6 +61,10 @@ bool finish_array(config_reader *reader, const cJSON *json, void *owner) {
                            "is required with heading_deg: \"x\" for a line that points along the "
                            "heading, \"y\" for one across it");
 
+    const cJSON *scan = cJSON_GetObjectItemCaseSensitive(json, "scan");
+    if (!states(scan, "mirror_with_heading")) {
+        array->settings.mirror_with_heading = !states(scan, "azimuth_deg");
+    }
     doa_error cause;
     if (!settings_complete(&array->settings, &cause))
         return error_set(reader->error, cause.code, "%s.%s", reader->path, cause.message);

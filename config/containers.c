@@ -122,6 +122,24 @@ static void print_object(config_printer *printer, const config_key *key, const v
     fputc('}', printer->out);
 }
 
+static bool read_feature(config_reader *reader, const config_key *key, const cJSON *json,
+                         void *owner) {
+    static const cJSON no_settings = {.type = cJSON_Object};
+    if (!cJSON_IsBool(json) && !cJSON_IsObject(json)) {
+        return reader_fail(reader, NULL, "must be true, false or an object of settings");
+    }
+    *(bool *)key_field(key, owner) = !cJSON_IsFalse(json);
+    return read_object(reader, key, cJSON_IsObject(json) ? json : &no_settings, owner);
+}
+
+static void print_feature(config_printer *printer, const config_key *key, const void *owner) {
+    if (*(const bool *)key_field(key, owner)) {
+        print_object(printer, key, owner);
+    } else {
+        fputs("false", printer->out);
+    }
+}
+
 static bool read_items(config_reader *reader, const config_key *key, const cJSON *json,
                        void *owner) {
     const config_key *item = key->keys;
@@ -188,5 +206,6 @@ static void print_per_element(config_printer *printer, const config_key *key, co
 
 const value_type object_value = {read_object, print_object};
 const value_type object_file_value = {read_object_file, print_object};
+const value_type feature_value = {read_feature, print_feature};
 const value_type list_value = {read_list, print_list};
 const value_type per_element_value = {read_per_element, print_per_element};

@@ -55,6 +55,7 @@ extern const value_type band_value;        /* double[2] */
 extern const value_type subarray_value;    /* a config_array's smoothing */
 extern const value_type object_value;      /* its keys' fields, in the same owner */
 extern const value_type object_file_value; /* the same, which may also stand in a file */
+extern const value_type feature_value;     /* a bool; true, or an object of its settings */
 extern const value_type list_value;        /* a pointer and a count */
 extern const value_type points_value;      /* the same, of points that may stand in a CSV file */
 extern const value_type per_element_value; /* a pointer in a config_array */

@@ -77,6 +77,14 @@ static const config_key scan_keys[] = {
     {"azimuth_deg",   SETTING(azimuth), RANGE(-360, 360)},
     {"elevation_deg", SETTING(elevation), RANGE(-90, 90)},
     {"step_deg",      SETTING(step_deg), NUMBER(1e-5, 180), .or_auto = true, DEFAULT("auto")},
+    {"mirror_with_heading", SETTING(mirror_with_heading), BOOLEAN},
+    {0},
+};
+
+static const config_key tracking_keys[] = {
+    {"coast_s",      SETTING(tracking.coast_s), NUMBER(1e-6, 1e6), .or_auto = true, DEFAULT("auto")},
+    {"confirm_s",    SETTING(tracking.confirm_s), NUMBER(0, 1e6), DEFAULT(0)},
+    {"max_rate_dps", SETTING(tracking.max_rate_dps), NUMBER(1e-4, 1e6), .or_auto = true, DEFAULT("auto")},
     {0},
 };
 
@@ -119,6 +127,8 @@ static const config_key array_keys[] = {
     {"calibration",      SETTING(gain_db), .type = &object_file_value, .keys = calibration_keys, .finish = finish_calibration},
     {"wideband",         SETTING(fft_size), OBJECT(wideband_keys)},
     {"heading_deg",      SETTING(heading_deg), NUMBER(-360, 360), .absent = ABSENT_NAN},
+    {"max_pose_age_s",   SETTING(max_pose_age_s), NUMBER(1e-6, 1e9), DEFAULT(3)},
+    {"tracking",         SETTING(tracking.enabled), .type = &feature_value, .keys = tracking_keys, DEFAULT(false)},
     {0},
 };
 

@@ -52,9 +52,10 @@ typedef struct {
     double frequency_hz; /* 0 takes the array's */
     double sample_rate_hz;
     uint64_t tag;
-    const void *samples; /* little-endian, at any alignment */
-    bool pinned;         /* the GPU can read them where they lie */
-    bool has_extension;  /* or else `extension` means nothing, so read it with frame_stated() */
+    const void *samples;   /* little-endian, at any alignment */
+    bool pinned;           /* the GPU can read them where they lie */
+    bool has_extension;    /* or else `extension` means nothing, so read it with frame_stated() */
+    bool heading_is_stale; /* the platform has one, but nobody knows it now */
     frame_extension extension;
 } doa_frame;
 

@@ -81,6 +81,11 @@ typedef struct {
     const uint64_t *source_tracks; /* beside the sources; NULL without tracking */
 } doa_result;
 
+/* Whether it has lists beside its sources and their aliases. */
+static inline bool result_has_additions(const doa_result *result) {
+    return result->tracks != NULL || result->source_bearings != NULL;
+}
+
 /* The id of the track that a source feeds, or NO_TRACK. */
 static inline uint64_t result_track_of(const doa_result *result, uint32_t rank) {
     return result->source_tracks != NULL ? result->source_tracks[rank] : (uint64_t)NO_TRACK;

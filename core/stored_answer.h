@@ -3,6 +3,7 @@
 #define CORE_STORED_ANSWER_H
 
 #include "core/answer.h"
+#include "core/arena.h"
 
 typedef struct {
     doa_answer answer;
@@ -17,5 +18,7 @@ typedef struct {
 
 /* Copies an answer that has a result, without its samples and its spectrum. */
 void answer_store(stored_answer *self, const doa_answer *answer);
+/* Copies a result's lists into `room`, and points it there. Returns false when out of memory. */
+bool result_move_lists(doa_result *result, arena *room);
 
 #endif

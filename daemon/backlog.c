@@ -50,8 +50,9 @@ void backlog_end_message(backlog *self) {
 size_t backlog_drop_oldest(backlog *self) {
     doa_answer unwanted;
     size_t frames = 0;
-    while (read_oldest(self, &unwanted, NULL))
-        frames++;
+    while (read_oldest(self, &unwanted, NULL)) {
+        frames += !poses_absorb(self->poses, &unwanted);
+    }
     close_oldest(self);
     return frames;
 }

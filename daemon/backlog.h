@@ -3,10 +3,12 @@
 #define DAEMON_BACKLOG_H
 
 #include "daemon/parcel.h"
+#include "daemon/poses.h"
 
 /* Starts with `pool` set and the rest zero. */
 typedef struct {
     parcel_pool *pool;
+    pose_book *poses;        /* gets those that are dropped */
     parcel *oldest, *newest; /* NULL when it is empty */
     bool oldest_opened;
     frame_reader reader;

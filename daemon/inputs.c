@@ -145,7 +145,7 @@ size_t inputs_discard(inputs *self, size_t index) {
             frame_reader_feed(&reader, zmq_msg_data(&part.message), zmq_msg_size(&part.message),
                               part.more_parts);
             for (doa_answer unwanted; frame_reader_next(&reader, &unwanted);) {
-                frames++;
+                frames += unwanted.frame.kind != FRAME_POSE;
             }
             zmq_msg_close(&part.message);
         } else if (frames == 0 || zmq_poll(&more, 1, REFILL_MS) <= 0) {

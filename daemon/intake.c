@@ -122,11 +122,7 @@ static bool read_now(intake *self) {
     return true;
 }
 
-static size_t fill(intake *self, doa_answer *batch, engine_room room) {
-    uint32_t lane = shares_choose(&self->workers, self->waiting);
-    if (lane == NO_LANE) {
-        return 0;
-    }
+static size_t fill_from(intake *self, uint32_t lane, doa_answer *batch, engine_room room) {
     size_t most = MIN(room.frames, shares_batch_frames(&self->workers, lane));
     size_t count = 0, bytes = 0;
     while (count < most && bytes < room.bytes) {
@@ -138,6 +134,16 @@ static size_t fill(intake *self, doa_answer *batch, engine_room room) {
         }
     }
     lanes_end_turn(self->waiting, lane);
+    return count;
+}
+
+/* A lane that holds only poses gives no frame. */
+static size_t fill(intake *self, doa_answer *batch, engine_room room) {
+    size_t count = 0;
+    for (uint32_t lane;
+         count == 0 && (lane = shares_choose(&self->workers, self->waiting)) != NO_LANE;) {
+        count = fill_from(self, lane, batch, room);
+    }
     return count;
 }
 

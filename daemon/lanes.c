@@ -15,7 +15,7 @@ typedef struct frame_run {
     parcel *source;
     frame_reader reader; /* stands before the next of them */
     size_t frames, bytes;
-    bool has_header;
+    bool has_header, has_poses;
     uint32_t array_id;
 } frame_run;
 
@@ -38,6 +38,7 @@ struct lanes {
     lane_queue *growing_lane;
     run_list spare;
     size_t ever_used;
+    pose_book poses;
     frame_run runs[MAX_RUNS];
 };
 
@@ -47,6 +48,7 @@ lanes *lanes_create(parcel_pool *pool) {
         return NULL;
     }
     self->unsorted.pool = pool;
+    self->unsorted.poses = &self->poses;
     TAILQ_INIT(&self->waiting);
     STAILQ_INIT(&self->spare);
     for (size_t i = 0; i < MAX_LANES; i++) {
@@ -70,9 +72,15 @@ static lane_queue *append_run(lanes *self, frame_run *run) {
     return lane;
 }
 
-/* Returns how many frames were left in it. */
+/* Returns how many frames were left in it. Its poses still count, since overload must not make
+ * the heading stale. */
 static size_t close_run(lanes *self, lane_queue *lane) {
     frame_run *run = STAILQ_FIRST(&lane->runs);
+    size_t frames = run->frames;
+    for (doa_answer unwanted; run->has_poses && run->frames > 0; run->frames--) {
+        parcel_read(run->source, &run->reader, &unwanted);
+        frames -= poses_absorb(&self->poses, &unwanted);
+    }
     STAILQ_REMOVE_HEAD(&lane->runs, link);
     lane->bytes -= run->bytes;
     if (STAILQ_EMPTY(&lane->runs)) {
@@ -81,7 +89,7 @@ static size_t close_run(lanes *self, lane_queue *lane) {
     parcel_release(self->unsorted.pool, run->source);
     self->growing = self->growing == run ? NULL : self->growing;
     STAILQ_INSERT_HEAD(&self->spare, run, link);
-    return run->frames;
+    return frames;
 }
 
 static void open_run(lanes *self, const doa_answer *first, const frame_reader *start) {
@@ -116,6 +124,7 @@ static void sort(lanes *self) {
         }
         size_t bytes = frame_payload_bytes(&answer.frame);
         self->growing->frames++;
+        self->growing->has_poses |= answer.frame.kind == FRAME_POSE;
         self->growing->bytes += bytes;
         self->growing_lane->bytes += bytes;
     }
@@ -130,6 +139,7 @@ void lanes_attach(lanes *self, const engine *solver) {
     }
     TAILQ_INIT(&self->waiting);
     self->solver = solver;
+    poses_attach(&self->poses, solver);
     self->several = engine_array_count(solver) > 1;
     self->growing = NULL;
     for (frame_run *run = STAILQ_FIRST(&all), *next; run; run = next) {
@@ -172,18 +182,21 @@ uint32_t lanes_next_waiting(const lanes *self, uint32_t lane) {
 }
 
 bool lanes_read(lanes *self, uint32_t lane, const parcel *held, doa_answer *answer) {
-    frame_run *run = STAILQ_FIRST(&self->list[lane].runs);
-    if (run) {
-        parcel_read(run->source, &run->reader, answer);
-    } else if (self->several || !backlog_next(&self->unsorted, answer, NULL)) {
-        return false;
-    }
-    answer->lane = lane;
-    if (answer->owner != held) {
-        ((parcel *)answer->owner)->holders++;
-    }
-    if (run && --run->frames == 0) {
-        close_run(self, &self->list[lane]);
+    for (bool was_pose = true; was_pose;) {
+        frame_run *run = STAILQ_FIRST(&self->list[lane].runs);
+        if (run) {
+            parcel_read(run->source, &run->reader, answer);
+        } else if (self->several || !backlog_next(&self->unsorted, answer, NULL)) {
+            return false;
+        }
+        was_pose = poses_absorb(&self->poses, answer);
+        answer->lane = lane;
+        if (!was_pose && answer->owner != held) {
+            ((parcel *)answer->owner)->holders++;
+        }
+        if (run && --run->frames == 0) {
+            close_run(self, &self->list[lane]);
+        }
     }
     return true;
 }

@@ -13,14 +13,16 @@ static int compare_ids(const void *a, const void *b) {
     return compare_with_id(&(*(array_state *const *)a)->id, b);
 }
 
-static bool fill_state(array_state *state, const engine_array *array) {
+static bool fill_state(array_state *state, const engine_array *array,
+                       _Atomic uint64_t *last_track_id) {
     const array_settings *settings = array->settings;
     state->id = array->id;
     state->name = array->name;
     state->plan = plan_create(settings);
     state->health = health_create(settings->elements);
     state->spectrum_interval_ns = NO_SPECTRA;
-    return state->plan && state->health;
+    return state->plan && state->health &&
+           situation_fill(&state->whereabouts, state->plan, last_track_id);
 }
 
 bool arrays_fill(array_table *self, const engine_array *arrays, size_t count) {
@@ -32,7 +34,7 @@ bool arrays_fill(array_table *self, const engine_array *arrays, size_t count) {
     }
     self->count = count;
     for (size_t i = 0; i < count; i++) {
-        if (!fill_state(&self->arrays[i], &arrays[i])) {
+        if (!fill_state(&self->arrays[i], &arrays[i], &self->last_track_id)) {
             return false;
         }
         self->by_id[i] = &self->arrays[i];
@@ -46,6 +48,7 @@ void arrays_release(array_table *self) {
     for (size_t i = 0; i < self->count; i++) {
         plan_destroy(self->arrays[i].plan);
         health_destroy(self->arrays[i].health);
+        situation_release(&self->arrays[i].whereabouts);
         sketch_destroy(self->arrays[i].sketch);
         free(self->arrays[i].average.matrices.data);
     }
@@ -79,6 +82,7 @@ static bool same_elements(const array_settings *a, const array_settings *b) {
 }
 
 void arrays_inherit(array_table *self, const array_table *previous) {
+    self->last_track_id = previous->last_track_id;
     for (size_t i = 0; i < self->count; i++) {
         array_state *state = &self->arrays[i];
         const array_state *old = arrays_find(previous, state->id);
@@ -86,6 +90,7 @@ void arrays_inherit(array_table *self, const array_table *previous) {
             continue;
         }
         state->answers = old->answers;
+        situation_inherit(&state->whereabouts, &old->whereabouts);
         const array_settings *settings = state->plan->settings;
         if (!same_elements(settings, old->plan->settings)) {
             continue;

@@ -5,6 +5,7 @@
 #include "dsp/covariance/average.h"
 #include "engine/engine.h"
 #include "engine/health.h"
+#include "engine/situate.h"
 #include "engine/sketch.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     const char *name;
     array_plan *plan;
     running_average average; /* touched only in a batch's turn */
+    situation whereabouts;   /* likewise */
     health_record *health;
     _Atomic uint64_t answers;
     _Atomic int64_t spectrum_interval_ns;
@@ -29,6 +31,7 @@ typedef struct {
     array_state *arrays; /* in the config's order */
     array_state **by_id;
     const array_model **models;
+    _Atomic uint64_t last_track_id;
 } array_table;
 
 /* A table that is zero, or that failed to fill, can be released. */

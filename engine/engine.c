@@ -263,6 +263,10 @@ size_t engine_array_count(const engine *self) {
     return self->arrays.count;
 }
 
+const array_settings *engine_array_settings(const engine *self, size_t array_index) {
+    return self->arrays.arrays[array_index].plan->settings;
+}
+
 frame_cost engine_frame_cost(const engine *self, uint32_t lane) {
     return (frame_cost){self->lanes[lane].likely_ns, self->lanes[lane].least_ns};
 }

@@ -71,8 +71,8 @@ typedef struct {
 
 /* The names and array settings must outlive the engine; `settings` and its list need not. */
 engine *engine_create(const engine_settings *settings, doa_error *error);
-/* Carries each array's index over from a stopped engine, and its running covariance and health
- * where the array is unchanged. */
+/* Carries each array's index and tracks over from a stopped engine, and its running covariance and
+ * health where the array is unchanged. */
 void engine_inherit(engine *self, const engine *previous);
 bool engine_start(engine *self, const engine_port *port, doa_error *error);
 /* Waits until the run has ended and all is delivered. False after a fault. It can start again. */
@@ -96,6 +96,7 @@ void engine_want_screen_size(engine *self, size_t array_index, bool for_screen);
 /* The array's index, or the number of arrays for a frame that belongs to none. */
 uint32_t engine_lane_of(const engine *self, bool has_header, uint32_t array_id);
 size_t engine_array_count(const engine *self);
+const array_settings *engine_array_settings(const engine *self, size_t array_index);
 frame_cost engine_frame_cost(const engine *self, uint32_t lane);
 size_t engine_workers(const engine *self);
 /* How long the slowest worker has been in one run of the back end. */

@@ -37,6 +37,8 @@ struct estimator {
     double powers[MAX_ELEMENTS];
 
     result_store results;
+    arena additions; /* to the results */
+    stored_answer scratch;
     int sketches;
     _Atomic int64_t busy_since_ns;
 };
@@ -74,6 +76,7 @@ void estimator_destroy(estimator *self) {
     free(self->raw_frames.data);
     free(self->last_of_array);
     results_release(&self->results);
+    arena_release(&self->additions);
     free(self);
 }
 
@@ -101,7 +104,9 @@ static array_state *admit_one(const estimator *self, doa_answer *answer, admissi
         return NULL;
     }
     double heading_deg = frame_stated(&answer->frame).pose.heading_deg;
-    answer->heading_deg = isnan(heading_deg) ? array->plan->settings->heading_deg : heading_deg;
+    answer->heading_deg = isnan(heading_deg) && !answer->frame.heading_is_stale
+                              ? array->plan->settings->heading_deg
+                              : heading_deg;
     if (!staging_admit(array->plan, &answer->frame, admitted, &answer->error)) {
         return NULL;
     }
@@ -363,10 +368,22 @@ int64_t estimator_busy_since_ns(const estimator *self) {
     return self->busy_since_ns;
 }
 
-size_t estimator_number(const estimator *self) {
+static bool situate_result(estimator *self, int i) {
+    situation *whereabouts = &self->entries[i].array->whereabouts;
+    doa_answer *answer = &self->answers[i];
+    if (!situation_applies(whereabouts, &answer->frame) ||
+        situate(whereabouts, answer, &self->scratch, &self->additions)) {
+        return true;
+    }
+    answer->result = (doa_result){0};
+    return error_no_memory(&answer->error);
+}
+
+size_t estimator_number(estimator *self) {
     size_t results = 0;
+    arena_clear(&self->additions);
     for (int i = 0; i < self->count; i++) {
-        if (self->answers[i].error.code == ERROR_NONE) {
+        if (self->answers[i].error.code == ERROR_NONE && situate_result(self, i)) {
             /* Only the worker whose turn it is writes, so no locked instruction is needed. */
             _Atomic uint64_t *answers = &self->entries[i].array->answers;
             self->answers[i].index = atomic_load_explicit(answers, memory_order_relaxed);

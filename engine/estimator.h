@@ -15,8 +15,9 @@ estimator *estimator_create(const backend_ops *ops, const backend_settings *sett
 bool estimator_admit(estimator *self, doa_answer *answers, size_t count);
 /* Gives each admitted frame a result or an error. Returns false once the device is lost. */
 bool estimator_execute(estimator *self, doa_error *fault);
-/* Gives each result its array's next index, and returns how many results there are. */
-size_t estimator_number(const estimator *self);
+/* Gives each result its array's next index, its bearings and its tracks, and returns how many
+ * results there are. An array's batches have to come here in their order. */
+size_t estimator_number(estimator *self);
 void estimator_hand_over_sketches(const estimator *self, painter *to);
 /* For any thread: when the back end began what it is running, or 0. */
 int64_t estimator_busy_since_ns(const estimator *self);

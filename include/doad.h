@@ -94,7 +94,7 @@ const char *doad_finder_backend(const doad_finder *self);
 bool doad_finder_estimate(doad_finder *self, const doad_frames *frames, doad_results *results,
                           doad_error *error);
 
-/* The keys of a source. */
+/* The keys of a source or a track. */
 typedef enum {
     DOAD_AZIMUTH_DEG,
     DOAD_ELEVATION_DEG,
@@ -107,7 +107,11 @@ typedef enum {
     DOAD_FREQUENCY_HZ,
     DOAD_BANDWIDTH_HZ,
     DOAD_BAND,
-    DOAD_TRACK,
+    DOAD_TRACK, /* the id of a track, or of the one that a source feeds */
+    DOAD_AZIMUTH_RATE_DPS,
+    DOAD_ELEVATION_RATE_DPS,
+    DOAD_AGE_S,
+    DOAD_COASTING, /* 0 or 1 */
 } doad_key;
 
 /* Results outlive their finder. Using them again saves allocations. */
@@ -120,6 +124,11 @@ uint32_t doad_results_max_sources(const doad_results *self);
 uint32_t doad_results_count(const doad_results *self, size_t frame);
 double doad_results_noise_db(const doad_results *self, size_t frame);
 double doad_results_value(const doad_results *self, size_t frame, uint32_t source, doad_key key);
+/* The same for the frame's tracks, oldest first. With `tracking`, a finder follows its frames from
+ * one call to the next. */
+uint32_t doad_results_track_count(const doad_results *self, size_t frame);
+double doad_results_track_value(const doad_results *self, size_t frame, uint32_t index,
+                                doad_key key);
 /* Returns whether the frame has an error. */
 bool doad_results_error(const doad_results *self, size_t frame, doad_error *error);
 /* The frame's answer as the daemon publishes it, with aliases and tracks. Like snprintf, it returns

@@ -27,6 +27,7 @@ struct doad_results {
     size_t frames, pattern_count;
     work_buffer rows, patterns;
     result_store lists;
+    arena additions; /* the patterns' bearings and tracks */
 };
 
 doad_results *doad_results_create(void) {
@@ -38,6 +39,7 @@ void doad_results_destroy(doad_results *self) {
         free(self->rows.data);
         free(self->patterns.data);
         results_release(&self->lists);
+        arena_release(&self->additions);
     }
     free(self);
 }
@@ -48,6 +50,7 @@ bool results_begin(doad_results *self, const char *array_name, uint32_t max_sour
     self->max_sources = max_sources;
     self->frames = self->pattern_count = 0;
     results_clear(&self->lists);
+    arena_clear(&self->additions);
     return frames < SIZE_MAX / 2 / sizeof(result_pattern) &&
            work_reserve(&self->rows, sizeof(result_row) * frames);
 }
@@ -59,7 +62,8 @@ static bool add_pattern(doad_results *self, const doa_answer *answer) {
     result_pattern *pattern = (result_pattern *)self->patterns.data + self->pattern_count++;
     pattern->answer = *answer;
     pattern->first_frame = self->frames;
-    return true;
+    return answer->error.code != ERROR_NONE || !result_has_additions(&answer->result) ||
+           result_move_lists(&pattern->answer.result, &self->additions);
 }
 
 static bool add_row(doad_results *self, batch_findings found) {
@@ -136,7 +140,9 @@ double doad_results_noise_db(const doad_results *self, size_t frame) {
     return if_known(row_of(self, frame)->noise_db);
 }
 
-static double value_of(const doa_answer *answer, const doa_source *source, doad_key key) {
+static double value_of(const doa_answer *answer, const doa_source *source, uint32_t rank,
+                       doad_key key) {
+    const doa_result *result = &answer->result;
     switch (key) {
     case DOAD_AZIMUTH_DEG:
         return source->direction.azimuth_deg == -180 ? 180 : source->direction.azimuth_deg;
@@ -151,7 +157,13 @@ static double value_of(const doa_answer *answer, const doa_source *source, doad_
     case DOAD_PEAK_DB:
         return if_known(source->peak_db);
     case DOAD_BEARING_DEG:
-        return fmod(fmod(answer->heading_deg - source->direction.azimuth_deg, 360) + 360, 360);
+        return answer_sighting(answer, source->direction, result->source_bearings, rank)
+            .compass.bearing_deg;
+    case DOAD_ALTITUDE_DEG:
+        return result->source_bearings != NULL ? result->source_bearings[rank].altitude_deg : NAN;
+    case DOAD_TRACK:
+        return result_track_of(result, rank) == NO_TRACK ? NAN
+                                                         : (double)result_track_of(result, rank);
     case DOAD_FREQUENCY_HZ:
         return source->frequency_hz;
     case DOAD_BANDWIDTH_HZ:
@@ -170,7 +182,50 @@ double doad_results_value(const doad_results *self, size_t frame, uint32_t sourc
     }
     doa_result result;
     results_point(&self->lists, row->place, &result);
-    return value_of(&pattern_of(self, frame)->answer, &result.sources[source], key);
+    return value_of(&pattern_of(self, frame)->answer, &result.sources[source], source, key);
+}
+
+uint32_t doad_results_track_count(const doad_results *self, size_t frame) {
+    const doa_answer *answer = &pattern_of(self, frame)->answer;
+    return answer->error.code == ERROR_NONE ? answer->result.track_count : 0;
+}
+
+double doad_results_track_value(const doad_results *self, size_t frame, uint32_t index,
+                                doad_key key) {
+    if (index >= doad_results_track_count(self, frame)) {
+        return NAN;
+    }
+    const doa_track *known = &pattern_of(self, frame)->answer.result.tracks[index];
+    switch (key) {
+    case DOAD_AZIMUTH_DEG:
+        return known->sighting.direction.azimuth_deg <= -180
+                   ? 180
+                   : known->sighting.direction.azimuth_deg;
+    case DOAD_ELEVATION_DEG:
+        return known->sighting.direction.elevation_deg;
+    case DOAD_AZIMUTH_SIGMA_DEG:
+        return known->azimuth_sigma_deg;
+    case DOAD_ELEVATION_SIGMA_DEG:
+        return known->elevation_sigma_deg;
+    case DOAD_BEARING_DEG:
+        return known->sighting.compass.bearing_deg;
+    case DOAD_ALTITUDE_DEG:
+        return known->sighting.compass.altitude_deg;
+    case DOAD_FREQUENCY_HZ:
+        return known->frequency_hz;
+    case DOAD_TRACK:
+        return (double)known->id;
+    case DOAD_AZIMUTH_RATE_DPS:
+        return known->azimuth_rate_dps;
+    case DOAD_ELEVATION_RATE_DPS:
+        return known->elevation_rate_dps;
+    case DOAD_AGE_S:
+        return known->age_s;
+    case DOAD_COASTING:
+        return known->coasting;
+    default:
+        return NAN;
+    }
 }
 
 bool doad_results_error(const doad_results *self, size_t frame, doad_error *error) {

@@ -17,7 +17,7 @@ static uint8_t *write_alias(uint8_t *out, doa_sighting alias, size_t bytes) {
 }
 
 static bool needs_long_form(const doa_result *result) {
-    return result->tracks != NULL || result->source_bearings != NULL ||
+    return result_has_additions(result) ||
            (result->source_count > 0 && !isnan(result->sources->frequency_hz));
 }
 

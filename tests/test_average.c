@@ -10,9 +10,11 @@
 static const double KEPT = 0.99;
 static const int64_t MS = 1000000;
 
+static double heading_deg = NAN;
+
 /* Returns whether earlier frames count in this one's answer. */
 static bool add(running_average *average, double power, int snapshots, int64_t time_ns) {
-    average_frame frame = {{.bins = 1}, time_ns, 1, power, power};
+    average_frame frame = {{.bins = 1}, time_ns, 1, power, power, {heading_deg, NAN, NAN}, 1};
     staged_frame staged = {.snapshots = (float)snapshots};
     average_add(average, KEPT, &frame, &staged);
     return staged.keep > 0;
@@ -65,12 +67,31 @@ static void a_gap_ends_it_but_a_slow_pace_does_not(void **state) {
     assert_false(add(&average, 1, 256, 0));
 }
 
+static void a_turn_shortens_it_and_a_leap_ends_it(void **state) {
+    (void)state;
+    running_average average = settled(256);
+    for (int i = 0; i < 1000; i++) {
+        heading_deg = fmod(355 + 0.01 * i, 360);
+        assert_true(add(&average, 1, 256, (200 + i) * MS));
+        assert_true(fabs(remainder(heading_deg - average.pose.heading_deg, 360)) < 0.055);
+    }
+    assert_true(1 / average.variance > 4 * 256);
+    heading_deg += 1;
+    assert_false(add(&average, 1, 256, 1200 * MS));
+    for (int i = 0; i < 1000; i++) {
+        assert_true(add(&average, 1, 256, (1201 + i) * MS));
+    }
+    assert_true(1 / average.variance > 190 * 256);
+    heading_deg = NAN;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(silence_and_a_wild_frame_leave_no_trace),
         cmocka_unit_test(a_new_level_is_averaged_from_its_second_frame),
         cmocka_unit_test(the_scatter_of_single_snapshots_is_no_jump),
         cmocka_unit_test(a_gap_ends_it_but_a_slow_pace_does_not),
+        cmocka_unit_test(a_turn_shortens_it_and_a_leap_ends_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

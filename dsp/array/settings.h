@@ -19,6 +19,13 @@ typedef struct {
     double to_deg;
 } angle_range;
 
+typedef struct {
+    bool enabled;
+    double coast_s; /* 0 for "auto" */
+    double confirm_s;
+    double max_rate_dps; /* 0 for "auto" */
+} tracking_settings;
+
 /* Borrows what it points to. Each list has one entry per element. */
 typedef struct {
     uint32_t elements;
@@ -47,6 +54,9 @@ typedef struct {
     double band_hz[2];
     uint32_t fft_size;  /* 0 unless the array is wideband */
     double heading_deg; /* NaN for none */
+    double max_pose_age_s;
+    bool mirror_with_heading; /* adds the images that the scan leaves out to the aliases */
+    tracking_settings tracking;
 } array_settings;
 
 /* Fills in the scan's ranges and `max_sources` where they are left out, and checks all that

@@ -9,6 +9,12 @@ static const double JUMP_EVIDENCE = 20;
 static const double GAP_INTERVALS = 10;
 static const double SHORTEST_GAP_S = 1;
 
+/* The poses in an average may scatter by this angle, over the aperture in wavelengths: a 300th of
+ * the beam. That leaves a source's smear 44 dB below it. */
+static const double MOST_SMEAR_DEG = 0.055;
+/* A smaller part of the average is not worth keeping, and would be a faint ghost after a leap. */
+static const double LEAST_KEPT_SHARE = 0.1;
+
 static bool same_scene(average_scene a, average_scene b) {
     return a.tag == b.tag && a.first_frequency == b.first_frequency &&
            a.frequency_step == b.frequency_step && a.bins == b.bins;
@@ -50,10 +56,48 @@ static bool continues(running_average *self, const average_frame *frame, double 
     return !follows_gap(self, frame->time_ns) && !jumps;
 }
 
+/* 0 where either is not stated. */
+static double turn_between(double from_deg, double to_deg) {
+    return isnan(to_deg - from_deg) ? 0 : remainder(to_deg - from_deg, 360);
+}
+
+static doa_pose turn_since_mean(const running_average *self, doa_pose now) {
+    return (doa_pose){turn_between(self->pose.heading_deg, now.heading_deg),
+                      turn_between(self->pose.pitch_deg, now.pitch_deg),
+                      turn_between(self->pose.roll_deg, now.roll_deg)};
+}
+
+static double squared_angle(doa_pose turn) {
+    return turn.heading_deg * turn.heading_deg + turn.pitch_deg * turn.pitch_deg +
+           turn.roll_deg * turn.roll_deg;
+}
+
+/* Lowers `kept` until the earlier frames' poses lie near enough to this one's. */
+static double kept_in_turn(const running_average *self, double kept, double fresh_trace,
+                           doa_pose turn, double aperture) {
+    double scatter = (self->pose_variance + squared_angle(turn)) * aperture * aperture;
+    double allowed = MOST_SMEAR_DEG * MOST_SMEAR_DEG;
+    if (scatter <= allowed || kept == 0) {
+        return kept;
+    }
+    double share = allowed / scatter;
+    return share < LEAST_KEPT_SHARE ? 0
+                                    : fmin(kept, share / (1 - share) * fresh_trace / self->trace);
+}
+
+static void add_pose(running_average *self, doa_pose now, doa_pose turn, double share) {
+    self->pose_variance = share * (self->pose_variance + (1 - share) * squared_angle(turn));
+    self->pose =
+        (doa_pose){now.heading_deg - share * turn.heading_deg,
+                   now.pitch_deg - share * turn.pitch_deg, now.roll_deg - share * turn.roll_deg};
+}
+
 void average_add(running_average *self, double kept, const average_frame *frame,
                  staged_frame *staged) {
     double fresh = 1 - kept;
     kept = continues(self, frame, staged->snapshots) ? kept : 0;
+    doa_pose turn = turn_since_mean(self, frame->pose);
+    kept = kept_in_turn(self, kept, fresh * frame->trace, turn, frame->aperture);
     double earlier = kept * self->trace;
     self->scene = frame->scene;
     self->time_ns = frame->time_ns;
@@ -65,6 +109,7 @@ void average_add(running_average *self, double kept, const average_frame *frame,
     staged->add = frame->trace > 0 ? (float)(fresh * frame->unit / self->trace) : 0;
     /* A frame weighs in by its power, so one loud frame leaves few snapshots that matter. */
     double share = earlier > 0 ? earlier / self->trace : 0;
+    add_pose(self, frame->pose, turn, share);
     self->variance = share * share * self->variance + (1 - share) * (1 - share) / staged->snapshots;
     staged->snapshots = (float)(1 / self->variance);
     staged->unit_db = (float)(10 * log10(self->trace / self->weight));

@@ -19,6 +19,8 @@ typedef struct {
     double unit;          /* the power that 1 in its matrices stands for */
     double trace;         /* its mean, in the samples' units */
     double loudest_power; /* of any one element, likewise */
+    doa_pose pose;
+    double aperture; /* the array's rms extent, in the frame's shortest wavelengths */
 } average_frame;
 
 typedef struct {
@@ -35,6 +37,8 @@ typedef struct {
     signal_level before_jump; /* of no snapshots, unless the last frame's level jumped */
     int64_t time_ns;          /* of the last frame */
     double interval_s;        /* before the last frame */
+    doa_pose pose;            /* the mean of the frames in it */
+    double pose_variance;     /* in square degrees */
     work_buffer matrices;     /* one for each bin, as (re, im) pairs of doubles */
 } running_average;
 
@@ -43,7 +47,8 @@ static inline size_t average_bytes(size_t elements, size_t bins) {
 }
 
 /* Sets the frame's weights, and gives it the snapshots and the unit of the average. That starts
- * afresh with a new scene, after a gap in time, and where the level jumps. */
+ * afresh with a new scene, after a gap in time, and where the level jumps. While the platform
+ * turns, it keeps only as much as does not smear a source. */
 void average_add(running_average *self, double kept, const average_frame *frame,
                  staged_frame *staged);
 /* Leaves `self` as it was when out of memory. */

@@ -119,8 +119,13 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     if (average != NULL) {
         average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
                                band->aperture_per_bin, batch_bins(batch)};
-        average_frame added = {scene, admitted->time_ns, unit, unpacked->trace * unpacked->unit,
-                               loudest_power(unpacked, plan->model.elements)};
+        average_frame added = {scene,
+                               admitted->time_ns,
+                               unit,
+                               unpacked->trace * unpacked->unit,
+                               loudest_power(unpacked, plan->model.elements),
+                               frame_stated(frame).pose,
+                               wide ? band_aperture(band, (float)band->bins) : staged.aperture};
         average_add(average, plan->settings->averaging, &added, &staged);
     }
     if (wide) {

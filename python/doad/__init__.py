@@ -2,6 +2,6 @@
 
 from ._native import version as __version__
 from .clients import Listener, Sender
-from .finder import Finder, Result
+from .finder import Finder, Result, Tracks
 
-__all__ = ["Finder", "Listener", "Result", "Sender", "__version__"]
+__all__ = ["Finder", "Listener", "Result", "Sender", "Tracks", "__version__"]

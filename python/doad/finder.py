@@ -24,6 +24,40 @@ def _source_key(key: int) -> "cached_property[NDArray[np.float64]]":
     return cached_property(values)
 
 
+def _track_key(key: int) -> "cached_property[NDArray[np.float64]]":
+    def values(tracks: "Tracks") -> NDArray[np.float64]:
+        column = np.frombuffer(_native.results_track_column(tracks._held, key), np.float64)
+        frames = _native.results_shape(tracks._held)[0]
+        return column.reshape(frames, len(column) // max(frames, 1))
+
+    return cached_property(values)
+
+
+class Tracks:
+    """Each frame's tracks, for an array with `tracking`.
+
+    Each key of a track is an array with a row for each frame, oldest track first, and NaN beyond a
+    frame's tracks. A track moves up a column when an older one ends, so pick it by its id:
+    `tracks.azimuth_deg[tracks.id == 7]`.
+    """
+
+    azimuth_deg = _track_key(0)
+    elevation_deg = _track_key(1)
+    azimuth_sigma_deg = _track_key(2)
+    elevation_sigma_deg = _track_key(3)
+    bearing_deg = _track_key(6)
+    altitude_deg = _track_key(7)
+    frequency_hz = _track_key(8)
+    id = _track_key(11)
+    azimuth_rate_dps = _track_key(12)
+    elevation_rate_dps = _track_key(13)
+    age_s = _track_key(14)
+    coasting = _track_key(15)
+
+    def __init__(self, held: object) -> None:
+        self._held = held
+
+
 class Result:
     """What a Finder found in each frame.
 
@@ -59,6 +93,10 @@ class Result:
     @cached_property
     def noise_db(self) -> NDArray[np.float64]:
         return self._column(_NOISE)
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        return Tracks(self._held)
 
     @cached_property
     def errors(self) -> dict[int, str]:

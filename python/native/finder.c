@@ -108,6 +108,28 @@ static PyObject *results_column(PyObject *module, PyObject *arguments) {
     return column;
 }
 
+/* The float64 values of a track's key, in rows as long as the most tracks of any frame. */
+static PyObject *results_track_column(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const doad_results *results;
+    int key;
+    if (!PyArg_ParseTuple(arguments, "O&i", to_results, &results, &key)) {
+        return NULL;
+    }
+    size_t frames = doad_results_frames(results);
+    uint32_t width = 0;
+    for (size_t frame = 0; frame < frames; frame++) {
+        width = Py_MAX(width, doad_results_track_count(results, frame));
+    }
+    size_t values = frames * width;
+    PyObject *column = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(sizeof(double) * values));
+    double *out = column != NULL ? (double *)PyByteArray_AsString(column) : NULL;
+    for (size_t i = 0; out != NULL && i < values; i++) {
+        out[i] = doad_results_track_value(results, i / width, i % width, (doad_key)key);
+    }
+    return column;
+}
+
 static PyObject *results_errors(PyObject *module, PyObject *capsule) {
     (void)module;
     const doad_results *results = PyCapsule_GetPointer(capsule, RESULTS);
@@ -148,6 +170,7 @@ PyMethodDef finder_functions[] = {
     {"finder_estimate", finder_estimate, METH_VARARGS, NULL},
     {"results_shape", results_shape, METH_O, NULL},
     {"results_column", results_column, METH_VARARGS, NULL},
+    {"results_track_column", results_track_column, METH_VARARGS, NULL},
     {"results_errors", results_errors, METH_O, NULL},
     {"results_json", results_json, METH_VARARGS, NULL},
     {0},
