@@ -16,7 +16,7 @@ static const float GATE_SIGMAS = 4;
 /* A target changes its manner about this often, and then takes on each with these chances. */
 static const float MANNER_LASTS_S = 2;
 static const float LEAST_CHANGE = 1e-3F;
-static const float MOST_CHANGE = 0.04F;
+static const float MOST_CHANGE = 0.03F;
 static const per_model MANNERS = {0.55F, 0.25F, 0.15F, 0.05F};
 /* A model less likely than this stays out of the estimate. Its variance can be a million times the
  * others', and would blur them. */

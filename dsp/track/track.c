@@ -34,6 +34,8 @@ static const float FEATURE_GAIN = 0.25F;
 static const float MERGED_SIGMAS = 4;
 /* Two tracks that differ by fewer sigmas in both angle and rate follow one source. */
 static const float DISTINCT_SIGMAS = 2;
+/* That is not asked again within so many frames of a merge, in which the sigmas grow. */
+static const float MERGE_MEMORY_FRAMES = 8;
 /* A source that is this much weaker hardly moves the other. */
 static const float NEGLIGIBLE_DB = 10;
 
@@ -50,6 +52,7 @@ void track_start(track *self, const detection *found, int64_t time_ns, int axes)
     self->band = source->band;
     self->fed = true;
     self->merged = false;
+    self->merged_frames_ago = INFINITY;
     branches_start(&self->directions, found, axes);
 }
 
@@ -78,6 +81,7 @@ bool track_advance(track *self, const motion_step *step, const tracking_settings
         (self->id == NO_TRACK && self->score < HOPELESS_SCORE)) {
         return false;
     }
+    self->merged_frames_ago = (self->merged ? 0 : self->merged_frames_ago) + step->elapsed_s / step->interval_s;
     self->fed = self->merged = false;
     branches_predict(&self->directions, step);
     return motion_angle_variance(&branches_leader(&self->directions)->filter) <
@@ -118,7 +122,7 @@ bool track_shares_source(const track *self, const track *other, const detection 
     vec3 apart = vec3_scaled(vec3_plus(beside->toward, -1, own->toward), DEGREES);
     bool seen_together = self->age_s > other->age_s - other->seen_s;
     if (vec3_dot(apart, apart) > square(found->beamwidth_deg) || other->band != self->band ||
-        !seen_together || !are_distinct(own, beside, vec3_dot(apart, apart))) {
+        !seen_together || !(other->merged_frames_ago < MERGE_MEMORY_FRAMES || are_distinct(own, beside, vec3_dot(apart, apart)))) {
         return false;
     }
     float lead_db = self->snr_db - other->snr_db;
@@ -156,7 +160,9 @@ void track_update(track *self, const detection *found, const branch_match *match
     }
     self->seen_s = self->age_s;
     self->unseen_s = 0;
-    self->snr_db = (float)smoothed(self->snr_db, found->source->snr_db);
+    /* A pair that is barely resolved can get levels that are tens of decibels too high. */
+    float snr_db = found->source->snr_db > self->snr_db + SNR_SIGMA_DB ? self->snr_db + SNR_SIGMA_DB : found->source->snr_db;
+    self->snr_db = (float)smoothed(self->snr_db, snr_db);
     self->frequency_hz = smoothed(self->frequency_hz, found->source->frequency_hz);
     self->bandwidth_hz = (float)smoothed(self->bandwidth_hz, found->source->bandwidth_hz);
     branches_update(&self->directions, found, match, step);

@@ -17,6 +17,7 @@ typedef struct {
     int32_t band;
     bool fed;    /* by a source of this frame */
     bool merged; /* it shares this frame's source with another track */
+    float merged_frames_ago;
     branches directions;
 } track;
 
