@@ -12,6 +12,7 @@
 # make bench          the speed figures; BENCH_BACKEND=cpu BENCH_THREADS=1 for one core
 # make bench-load     only those of the daemon beside bare ZeroMQ; takes LOAD_OPTIONS
 # make bench-page     what a viewer of the live page costs
+# make bench-tracking what the tracker costs; `make accuracy-tracking` compares it with Stone Soup
 # make lint           the formatters' and linters' checks; `make format` mends the former
 # make deb            a Debian package in build/; `make test-package` tries it in a fresh root
 # make install        honours DESTDIR, PREFIX and SYSCONFDIR
@@ -34,6 +35,7 @@ RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
 override LDLIBS += -lzmq -lcjson -lkissfft-float -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
 # For the programs that read recordings, which the daemon and the plug-in never do.
 READER_LDLIBS := -lsndfile -lmatio -larchive -lz
+CTL_LDLIBS := $(READER_LDLIBS) -lgps
 
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -62,7 +64,7 @@ $(BUILD)/doad: $(call objects,daemon/*.c) $(BUILD)/libdoad.a
 $(call objects,daemon/assets.c): $(wildcard page/*)
 
 $(BUILD)/doactl: $(call objects,ctl/*.c) $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS)
+	$(LINK) $(RPATH) -o $@ $(inputs) $(CTL_LDLIBS) $(LDLIBS)
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/compile.flags
 	@mkdir -p $(@D)
@@ -70,7 +72,7 @@ $(BUILD)/obj/%.c.o: %.c $(BUILD)/compile.flags
 
 # Each of these files is rewritten when its text changes, which rebuilds what was made with it.
 compile_flags = $(COMPILE)
-link_flags = $(LINK) $(RPATH) $(READER_LDLIBS) $(LDLIBS) \
+link_flags = $(LINK) $(RPATH) $(CTL_LDLIBS) $(LDLIBS) \
 	$(call objects,$(LIBRARY_SOURCES) daemon/*.c ctl/*.c)
 $(BUILD)/%.flags: FORCE | $(BUILD)/obj
 	$(file >$@.new,$($*_flags))

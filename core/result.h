@@ -60,10 +60,22 @@ typedef struct {
     uint32_t count; /* 1 where the angle is fixed */
 } spectrum_axis;
 
+enum { BAND_MAP_ROWS = 96, BAND_MAP_COLUMNS = 184 };
+
+/* A wideband spectrum, frequency by frequency, along the azimuth or else the elevation. Each value
+ * is the highest of the bins and directions that it stands for. */
+typedef struct {
+    spectrum_axis angle;
+    uint32_t rows;
+    double frequencies_hz[BAND_MAP_ROWS];
+    float values_db[BAND_MAP_ROWS * BAND_MAP_COLUMNS];
+} band_map;
+
 /* The MUSIC spectrum on the scan's grid: `peak_db` at each direction, azimuth by azimuth. */
 typedef struct {
     spectrum_axis azimuth, elevation;
     const float *values_db;
+    const band_map *by_frequency; /* NULL unless it was asked for, and there are several bins */
 } doa_spectrum;
 
 typedef struct {

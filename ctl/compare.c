@@ -18,8 +18,9 @@ bool comparison_open(comparison *self, const job *task, doa_error *error) {
     if (receiver_link(self->answers)->daemon_side->type == SOCKET_PUB &&
         !receiver_await(self->answers, given_or(task->asked.timeout_s, PATIENCE_S), &first, error))
         return false;
-    printf("%7s%20s%20s\n%7s%10s%10s%10s%10s%8s%8s\n", "", "true", "estimated", "time s", "azimuth",
-           "elevation", "azimuth", "elevation", "off by", "SNR dB");
+    printf("%7s%20s%20s\n%7s%10s%10s%10s%10s%8s%8s%s\n", "", "true", "estimated", "time s",
+           "azimuth", "elevation", "azimuth", "elevation", "off by", "SNR dB",
+           task->array->settings.tracking.enabled ? "   track" : "");
     return true;
 }
 
@@ -98,6 +99,9 @@ static void print_row(double *time_s, doa_direction truth, match found) {
     print_cell(10, 2, found.direction.elevation_deg);
     print_cell(8, 2, found.off_deg);
     print_cell(8, 1, number_of(found.source, "snr_db"));
+    if (field_of(found.source, "track") != NULL) {
+        print_cell(8, 0, number_of(found.source, "track"));
+    }
     putchar('\n');
 }
 

@@ -8,7 +8,6 @@
 #include "ctl/tcp.h"
 
 #include <math.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +19,7 @@ enum { MOST_STALE_FRAMES = 32 };
 typedef struct {
     reader base;
     const char *address;
-    char host[NI_MAXHOST];
-    unsigned port;
+    tcp_address server;
     kraken_tuning wanted;
     unsigned stale_frames; /* since it was last asked to tune */
     int connection;
@@ -76,7 +74,7 @@ static bool download(kraken *self, doa_error *error) {
     const char *request = self->connection >= 0 ? "IQDownload" : "streaming";
     console_hold_exit();
     if (self->connection < 0) {
-        self->connection = tcp_connect(self->host, self->port, error);
+        self->connection = tcp_connect(self->server.host, self->server.port, error);
     }
     bool whole = self->connection >= 0 && exchange(self, request, error);
     if (!whole || console_interrupted()) {
@@ -110,7 +108,7 @@ static bool retune(kraken *self, doa_error *error) {
     doa_error cause = {ERROR_SYSTEM, "it ignores the request"};
     report(self, "tuning to ", wanted.text);
     bool hopeful = self->stale_frames++ == 0
-                       ? kraken_tune(self->host, &self->wanted, &self->header, &cause)
+                       ? kraken_tune(self->server.host, &self->wanted, &self->header, &cause)
                        : self->stale_frames <= MOST_STALE_FRAMES;
     return hopeful || console_interrupted() ||
            error_set(error, cause.code,
@@ -157,20 +155,11 @@ static void kraken_close(reader *base) {
 }
 
 static bool split_address(kraken *self, doa_error *error) {
-    bool bracketed = self->address[0] == '[';
-    const char *host = self->address + bracketed;
-    size_t length = strcspn(host, bracketed ? "]" : ":/");
-    const char *rest = host + length + (bracketed && host[length]);
-    char *end = (char *)rest;
-    long port = *rest == ':' ? strtol(rest + 1, &end, 10) : USUAL_PORT;
-    if (length == 0 || length >= sizeof self->host || port < 1 || port > UINT16_MAX ||
-        end[*end == '/'] != '\0') {
+    if (!tcp_parse_address(self->address, USUAL_PORT, &self->server)) {
         return error_set(error, ERROR_BAD_FILE, "is not of the form " KRAKEN_SCHEME "HOST:PORT");
     }
-    memcpy(self->host, host, length);
-    self->port = (unsigned)port;
     if (self->wanted.control_port == 0) {
-        self->wanted.control_port = self->port + 1;
+        self->wanted.control_port = self->server.port + 1;
     }
     return true;
 }

@@ -36,6 +36,7 @@ static void print_overview(FILE *out) {
         fprintf(out, "  %-11s%s\n", COMMANDS[i].name, COMMANDS[i].purpose);
     fputs("\nA recording is a NumPy, MATLAB, WAV, FLAC, SigMF or Heimdall file, a file for each\n"
           "channel, - for standard input, or heimdall://HOST:PORT for a live KrakenSDR.\n"
+          "`send` also takes gpsd://HOST, for the heading of a compass or a GPS receiver.\n"
           "`doactl COMMAND --help` lists a command's options.\n",
           out);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, TEXT, NUMBER, WHOLE, SOURCE, DESTINATION } value_kind;
+typedef enum { FLAG, TEXT, NUMBER, WHOLE, SOURCE, ECHO, DESTINATION } value_kind;
 
 typedef struct {
     unsigned commands;
@@ -36,6 +36,12 @@ static const option_row ROWS[] = {
     {CALIBRATE, "to", "AZ[,EL]", DESTINATION, 0, 0, 0, "where it stood in the last frame of a turn"},
     {SIM, "to", "AZ[,EL]", DESTINATION, 0, 0, 0, "make the last source swing there and back"},
     {SIM, "period", "SECONDS", NUMBER, AT(period_s), 1e-9, 1e9, "how long there and back takes (10)"},
+    {SIM, "echo", "AZ[,EL[,DB[,S]]]", ECHO, 0, 0, 0, "add an echo of the last source: gain (-6), delay"},
+    {SIM, "ambient", "SHAPE", TEXT, AT(ambient), 0, 0, "add noise from all around: all, surface or horizon"},
+    {SIM, "ambient-db", "DB", NUMBER, AT(ambient_db), -100, 100, "its power over an element's own noise (10)"},
+    {SIM, "heading", "DEG", NUMBER, AT(heading_deg), -360, 360, "the heading that the first frame states"},
+    {SIM, "turn", "DEG/S", NUMBER, AT(turn_dps), -1e4, 1e4, "turn the platform clockwise at this rate"},
+    {SEND, "mounting", "DEG", NUMBER, AT(mounting_deg), -360, 360, "for gpsd: how far +x points right of ahead"},
     {READERS, "snapshots", "N", WHOLE, AT(snapshots), 0, UINT32_MAX, "cut frames of N; 0 makes all one frame"},
     {SIM | BENCH, "snapshots", "N", WHOLE, AT(snapshots), 1, UINT32_MAX, "in each frame (256, or 16384 if broadband)"},
     {READERS, "covariance", "N", WHOLE, AT(covariance), 1, UINT32_MAX, "the file holds covariances of N snapshots"},
@@ -102,27 +108,31 @@ static bool set_number(options *self, const option_row *row, const char *text, d
 }
 
 static bool set_source(options *self, const option_row *row, const char *text, doa_error *error) {
-    double values[] = {NAN, NAN, NAN};
-    if (!parse_numbers(text, values, strstr(row->value, "SNR") ? 3 : 2) || fabs(values[0]) > 720 ||
-        fabs(values[1]) > 90 || fabs(values[2]) > 200)
+    double values[] = {NAN, NAN, NAN, NAN};
+    size_t most_values = row->kind == ECHO ? 4 : 2 + (strstr(row->value, "SNR") != NULL);
+    if (!parse_numbers(text, values, most_values) || fabs(values[0]) > 720 ||
+        fabs(values[1]) > 90 || fabs(values[2]) > 200 || values[3] < 0 || values[3] > 1e6)
         return error_set(error, ERROR_BAD_CONFIG,
                          "--%s takes %s with an elevation from -90 to 90, not \"%s\"", row->name,
                          row->value, text);
-    if (row->kind == DESTINATION && self->source_count == 0)
-        return error_set(error, ERROR_BAD_CONFIG, "--to comes after the --source that it moves");
+    if (row->kind != SOURCE && self->source_count == 0)
+        return error_set(error, ERROR_BAD_CONFIG, "--%s comes after the --source that it %s",
+                         row->name, row->kind == ECHO ? "repeats" : "moves");
     size_t most = row->commands == CALIBRATE ? MAX_PILOT_RECORDINGS : MAX_SOURCES;
-    if (row->kind == SOURCE && self->source_count == most)
+    if (row->kind != DESTINATION && self->source_count == most)
         return error_set(error, ERROR_BAD_CONFIG, "this command takes at most %zu sources", most);
-    if (row->kind == SOURCE)
-        self->sources[self->source_count++] =
-            (source_option){.from = {values[0], values[1]}, .snr_db = values[2]};
+    if (row->kind != DESTINATION)
+        self->sources[self->source_count++] = (source_option){.from = {values[0], values[1]},
+                                                              .snr_db = values[2],
+                                                              .is_echo = row->kind == ECHO,
+                                                              .delay_s = values[3]};
     source_option *last = &self->sources[self->source_count - 1];
     last->to = (doa_direction){values[0], given_or(values[1], last->from.elevation_deg)};
     return true;
 }
 
 static bool set(options *self, const option_row *row, const char *text, doa_error *error) {
-    if (row->kind == SOURCE || row->kind == DESTINATION)
+    if (row->kind == SOURCE || row->kind == ECHO || row->kind == DESTINATION)
         return set_source(self, row, text, error);
     if (row->kind == NUMBER || row->kind == WHOLE)
         return set_number(self, row, text, error);

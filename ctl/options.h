@@ -23,6 +23,8 @@ typedef enum {
 typedef struct {
     doa_direction from, to; /* the same for a source that stands still */
     double snr_db;
+    bool is_echo; /* of the last source that is none; `snr_db` is then its gain over that */
+    double delay_s;
 } source_option;
 
 /* Enough for a recording at every half degree. */
@@ -30,13 +32,14 @@ enum { MAX_PILOT_RECORDINGS = 720 };
 
 /* What was not given is NULL, false or NaN. */
 typedef struct {
-    const char *config, *array, *spectrum, *variable, *raw;
+    const char *config, *array, *spectrum, *variable, *raw, *ambient;
     const char *const *files;
     size_t file_count;
     const char *endpoint, *key, *daemon_key;
     double input, output, timeout_s;
     double snapshots, covariance, frequency_hz, sample_rate_hz, channels;
     double gain_db, control_port;
+    double heading_deg, turn_dps, mounting_deg, ambient_db;
     double frames, rate_hz, period_s, seed, seconds;
     bool realtime, iq, no_tune, compare, with_status, csv, hop, help, version;
     size_t source_count;

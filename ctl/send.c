@@ -1,6 +1,9 @@
 #include "ctl/client.h"
+#include "ctl/gpsd.h"
 #include "ctl/pace.h"
 #include "ctl/replay.h"
+
+#include <string.h>
 
 /* How long the frame lasts at the pace that was asked for; 0 for flat out. */
 static bool find_duration(const replay *file, const doa_frame *frame, double *seconds,
@@ -35,6 +38,13 @@ static bool stream(replay *file, sender *out, doa_error *error) {
 }
 
 bool run_send(const job *task, doa_error *error) {
+    if (task->asked.file_count > 0 &&
+        strncmp(task->asked.files[0], GPSD_SCHEME, strlen(GPSD_SCHEME)) == 0) {
+        return send_gpsd_headings(task, error);
+    }
+    if (!isnan(task->asked.mounting_deg)) {
+        return error_set(error, ERROR_BAD_CONFIG, "--mounting applies only to " GPSD_SCHEME "HOST");
+    }
     if (task->asked.realtime && !isnan(task->asked.rate_hz))
         return error_set(error, ERROR_BAD_CONFIG, "--realtime and --rate exclude each other");
     replay file;

@@ -1,5 +1,6 @@
 #include "ctl/simulator.h"
 
+#include "ctl/ambient.h"
 #include "ctl/direction.h"
 #include "ctl/random.h"
 #include "dsp/covariance/staging.h"
@@ -10,6 +11,9 @@
 
 enum { NARROW_SNAPSHOTS = 256, WIDE_SNAPSHOTS = 16384, MAX_LEAD_SNAPSHOTS = 1 << 24 };
 enum { WIDE_TAPS = 32, BLOCK = 1024 /* snapshots, which stay in the cache for all taps */ };
+enum { DEFAULT_AMBIENT_DB = 10 };
+/* In samples, or for narrowband frames in cycles of the carrier. The fraction turns the phase. */
+static const double DEFAULT_ECHO_DELAY = 20.3;
 
 /* The way from a source to an element: one factor for a narrowband signal, and else a filter. */
 typedef struct {
@@ -20,7 +24,9 @@ typedef struct {
 
 struct simulator {
     const array_settings *array;
+    const options *asked;
     array_plan *plan;
+    ambient *surroundings; /* NULL for none */
     doa_frame header;
     random_stream random;
     size_t margin; /* how far each signal reaches before and behind the frame */
@@ -57,6 +63,27 @@ static size_t signal_length(const simulator *self) {
     return self->header.snapshots + 2 * self->margin;
 }
 
+static bool is_echo(const simulator *self, size_t source) {
+    return source < self->asked->source_count && self->asked->sources[source].is_echo;
+}
+
+static double echo_delay_s(const simulator *self, size_t source) {
+    const doa_frame *header = &self->header;
+    double unit_hz = header->sample_rate_hz > 0 ? header->sample_rate_hz : header->frequency_hz;
+    return is_echo(self, source)
+               ? given_or(self->asked->sources[source].delay_s, DEFAULT_ECHO_DELAY / unit_hz)
+               : 0;
+}
+
+static bool surround(simulator *self, doa_error *error) {
+    const options *asked = self->asked;
+    if (asked->ambient != NULL) {
+        self->surroundings = ambient_create(self->array, &self->header, asked->ambient,
+                                            given_or(asked->ambient_db, DEFAULT_AMBIENT_DB), error);
+    }
+    return asked->ambient == NULL || self->surroundings != NULL;
+}
+
 static bool make_room(simulator *self, size_t sources, doa_error *error) {
     const array_settings *array = self->array;
     double most_s = 0;
@@ -64,11 +91,16 @@ static bool make_room(simulator *self, size_t sources, doa_error *error) {
         most_s = fmax(most_s, fabs(response_lead_s(array, i, (doa_direction){0, 0})) +
                                   fabs(response_lead_s(array, i, (doa_direction){90, 0})) +
                                   fabs(response_lead_s(array, i, (doa_direction){0, 90})));
-    double most_lead = most_s * self->header.sample_rate_hz;
+    double latest_s = 0;
+    for (size_t k = 0; k < sources; k++) {
+        latest_s = fmax(latest_s, echo_delay_s(self, k));
+    }
+    double most_lead = (most_s + latest_s) * self->header.sample_rate_hz;
     if (most_lead > MAX_LEAD_SNAPSHOTS)
-        return error_set(error, ERROR_TOO_LARGE,
-                         "at this --sample-rate a wave takes over %d samples to cross the array",
-                         MAX_LEAD_SNAPSHOTS);
+        return error_set(
+            error, ERROR_TOO_LARGE,
+            "at this --sample-rate a wave takes over %d samples to cross the array or to echo",
+            MAX_LEAD_SNAPSHOTS);
     self->margin = self->header.sample_rate_hz > 0 ? (size_t)most_lead + WIDE_TAPS : 0;
     self->signals = calloc(sources * signal_length(self) + 1, sizeof *self->signals);
     self->ideal = calloc(sources * array->elements + 1, sizeof *self->ideal);
@@ -83,10 +115,11 @@ simulator *simulator_create(const job *task, size_t sources, size_t max_frame_by
         return NULL;
     }
     self->array = &task->array->settings;
+    self->asked = &task->asked;
     self->plan = plan_create(self->array);
     self->random = (random_stream){(uint64_t)given_or(task->asked.seed, 1)};
     if ((self->plan ? describe(self, task, max_frame_bytes, error) : error_no_memory(error)) &&
-        make_room(self, sources, error))
+        make_room(self, sources, error) && surround(self, error))
         return self;
     simulator_destroy(self);
     return NULL;
@@ -152,6 +185,9 @@ static void receive_block(simulator *self, uint32_t element, const path *ways, s
     float complex block[BLOCK];
     double noise_size = cabs(response_of_channel(self->array, element, 0)) * (real ? M_SQRT2 : 1);
     random_noise(&self->random, (float)noise_size, block, count);
+    if (self->surroundings != NULL) {
+        add_scaled(block, ambient_row(self->surroundings, element) + first, 1, count);
+    }
     for (const path *way = ways; way < ways + way_count; way++)
         for (size_t i = 0; i < way->tap_count; i++)
             add_scaled(block, way->signal + first + i, way->taps[i], count);
@@ -168,18 +204,31 @@ void simulator_execute(simulator *self, const scene *sources, double frequency_h
     size_t row_bytes = self->header.snapshots * sample_bytes(self->header.type);
     if (array->channels)
         memset(samples, 0, frame_payload_bytes(&self->header));
+    if (self->surroundings != NULL) {
+        ambient_execute(self->surroundings, &self->random);
+    }
+    const float complex *signals[MAX_SOURCES] = {0};
+    double complex gains[MAX_SOURCES];
     for (size_t k = 0; k < sources->count; k++) {
-        draw_signal(self, sources->snr_db[k], self->signals + k * length, length);
+        if (k > 0 && is_echo(self, k)) {
+            signals[k] = signals[k - 1];
+            gains[k] = pow(10, sources->snr_db[k] / 20) *
+                       cexp(-2 * M_PI * I * frequency_hz * echo_delay_s(self, k));
+        } else {
+            draw_signal(self, sources->snr_db[k], self->signals + k * length, length);
+            signals[k] = self->signals + k * length + self->margin;
+            gains[k] = 1;
+        }
         response_ideal(array, sources->directions[k], frequency_hz,
                        self->ideal + k * array->elements);
     }
     for (uint32_t i = 0; i < array->elements; i++) {
         path ways[MAX_SOURCES];
         for (size_t k = 0; k < sources->count; k++) {
-            ways[k].signal = self->signals + k * length + self->margin;
+            ways[k].signal = signals[k];
             const double complex *ideal = self->ideal + k * array->elements;
-            trace(self, response_lead_s(array, i, sources->directions[k]),
-                  response_of_element(array, i, ideal, frequency_hz), &ways[k]);
+            trace(self, response_lead_s(array, i, sources->directions[k]) - echo_delay_s(self, k),
+                  gains[k] * response_of_element(array, i, ideal, frequency_hz), &ways[k]);
         }
         uint8_t *row = (uint8_t *)samples + (array->channels ? array->channels[i] : i) * row_bytes;
         for (size_t first = 0; first < self->header.snapshots; first += BLOCK)
@@ -190,6 +239,7 @@ void simulator_execute(simulator *self, const scene *sources, double frequency_h
 void simulator_destroy(simulator *self) {
     if (!self)
         return;
+    ambient_destroy(self->surroundings);
     plan_destroy(self->plan);
     free(self->signals);
     free(self->ideal);

@@ -8,12 +8,13 @@
 typedef struct {
     size_t count;
     doa_direction directions[MAX_SOURCES];
-    double snr_db[MAX_SOURCES]; /* per element */
+    double snr_db[MAX_SOURCES]; /* per element; of an echo, over its source */
 } scene;
 
 typedef struct simulator simulator;
 
-/* Takes the frames' length, carrier, sample rate and seed from the command line. With a sample
+/* Takes the frames' length, carrier, sample rate seed, echoes and ambient noise from
+ * the command line. With a sample
  * rate, sources fill the band and reach each element with their true delay; with no carrier, the
  * samples are real. No scene may have more than `sources`. */
 simulator *simulator_create(const job *task, size_t sources, size_t max_frame_bytes,

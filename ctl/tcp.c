@@ -8,6 +8,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,6 +52,22 @@ static bool reach(int connection, const struct addrinfo *address, doa_error *err
     socklen_t bytes = sizeof cause;
     getsockopt(connection, SOL_SOCKET, SO_ERROR, &cause, &bytes);
     return cause == 0 || error_set(error, ERROR_SYSTEM, "%s", strerror(cause));
+}
+
+bool tcp_parse_address(const char *text, unsigned usual_port, tcp_address *out) {
+    bool bracketed = text[0] == '[';
+    const char *host = text + bracketed;
+    size_t length = strcspn(host, bracketed ? "]" : ":/");
+    const char *rest = host + length + (bracketed && host[length]);
+    char *end = (char *)rest;
+    long port = *rest == ':' ? strtol(rest + 1, &end, 10) : usual_port;
+    if (length == 0 || length >= sizeof out->host || port < 1 || port > UINT16_MAX ||
+        end[*end == '/'] != '\0') {
+        return false;
+    }
+    *(char *)mempcpy(out->host, host, length) = '\0';
+    out->port = (unsigned)port;
+    return true;
 }
 
 int tcp_connect(const char *host, unsigned port, doa_error *error) {

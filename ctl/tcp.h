@@ -4,11 +4,19 @@
 
 #include "core/error.h"
 
+#include <netdb.h>
 #include <stddef.h>
 
 /* The longest wait for a peer's next sign of life. */
 enum { TCP_SILENCE_S = 10 };
 
+typedef struct {
+    char host[NI_MAXHOST];
+    unsigned port;
+} tcp_address;
+
+/* Reads HOST or HOST:PORT, with an IPv6 address in brackets. */
+bool tcp_parse_address(const char *text, unsigned usual_port, tcp_address *out);
 /* Returns a descriptor, or -1, also at an interrupt. The connection breaks if the peer's host
  * stops responding. */
 int tcp_connect(const char *host, unsigned port, doa_error *error);

@@ -15,6 +15,8 @@ EMBED(plot_js, "plot.js");
 EMBED(spectrum_js, "spectrum.js");
 EMBED(polar_js, "polar.js");
 EMBED(waterfall_js, "waterfall.js");
+EMBED(trails_js, "trails.js");
+EMBED(bands_js, "bands.js");
 
 static const char SCRIPT[] = "text/javascript; charset=utf-8";
 
@@ -28,6 +30,8 @@ static const asset ASSETS[] = {
     {"/spectrum.js", SCRIPT, spectrum_js},
     {"/polar.js", SCRIPT, polar_js},
     {"/waterfall.js", SCRIPT, waterfall_js},
+    {"/trails.js", SCRIPT, trails_js},
+    {"/bands.js", SCRIPT, bands_js},
 };
 
 const asset *asset_find(const char *path) {

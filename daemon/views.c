@@ -11,7 +11,8 @@
 
 /* The page asks ten times a second, and each request should find something new. */
 enum { SPECTRUM_INTERVAL_MS = 80, RESULT_INTERVAL_MS = 40, LAPSE_MS = 2000 };
-enum { LEVEL_MAX_BYTES = sizeof "-999.9,", LEVEL_LIMIT_DB = 999, FRAMING_BYTES = 512 };
+enum { LEVEL_MAX_BYTES = sizeof "-999.9,", LEVEL_LIMIT_DB = 999, FRAMING_BYTES = 1024 };
+enum { HERTZ_MAX_BYTES = 32 };
 
 typedef struct {
     int64_t looked_ns, noted_ns;
@@ -19,7 +20,9 @@ typedef struct {
     char result[ANSWER_JSON_MAX_BYTES];
     uint64_t spectrum_index;
     doa_spectrum spectrum; /* with no values before the first */
+    double spectrum_heading_deg;
     float values_db[THIN_POINTS];
+    band_map by_frequency; /* if the spectrum points to one */
 } view;
 
 struct views {
@@ -80,29 +83,53 @@ void views_note_spectrum(views *self, size_t array_index, const doa_answer *answ
             memcpy(shown->values_db, thin.values_db,
                    sizeof(float) * thin.azimuth.count * thin.elevation.count);
         shown->spectrum_index = answer->index;
+        shown->spectrum_heading_deg = answer->heading_deg;
+        if (thin.by_frequency != NULL) {
+            shown->by_frequency = *thin.by_frequency;
+        }
     }
     pthread_mutex_unlock(&self->lock);
+}
+
+static char *put_levels(char *out, const float *values_db, size_t points) {
+    out = put(out, "\"values_db\":[");
+    for (size_t i = 0; i < points; i++) {
+        out = comma(put_rounded(out, fabsf(values_db[i]) < LEVEL_LIMIT_DB ? values_db[i] : 0, 1));
+    }
+    return put(out - 1, "]}");
+}
+
+static char *put_band_map(char *out, const band_map *map) {
+    out = put(out, "\"by_frequency\":{");
+    out += spectrum_write_axis("axis", map->angle, out);
+    out = put(out, "\"frequencies_hz\":[");
+    for (size_t row = 0; row < map->rows; row++) {
+        out = comma(put_measured_hertz(out, map->frequencies_hz[row]));
+    }
+    return comma(put_levels(put(out - 1, "],"), map->values_db, map->rows * map->angle.count));
 }
 
 static char *put_spectrum(char *out, const view *shown, size_t points) {
     out = comma(decimal_unsigned(put(out, ",\"spectrum\":{\"index\":"), shown->spectrum_index));
     out += spectrum_write_axes(&shown->spectrum, out);
-    out = put(out, "\"values_db\":[");
-    for (size_t i = 0; i < points; i++) {
-        float level_db = shown->values_db[i];
-        out = comma(put_rounded(out, fabsf(level_db) < LEVEL_LIMIT_DB ? level_db : 0, 1));
+    if (is_known(shown->spectrum_heading_deg)) {
+        out = comma(put_bearing(put(out, "\"heading_deg\":"), shown->spectrum_heading_deg));
     }
-    return put(out - 1, "]}");
+    if (shown->spectrum.by_frequency != NULL) {
+        out = put_band_map(out, &shown->by_frequency);
+    }
+    return put_levels(out, shown->values_db, points);
 }
 
 static char *print_view(const view *shown, const config_array *array) {
     size_t points = (size_t)shown->spectrum.azimuth.count * shown->spectrum.elevation.count;
-    char *text = malloc(FRAMING_BYTES + shown->result_bytes + points * LEVEL_MAX_BYTES);
+    size_t map_bytes = shown->spectrum.by_frequency != NULL
+                           ? BAND_MAP_ROWS * (HERTZ_MAX_BYTES + BAND_MAP_COLUMNS * LEVEL_MAX_BYTES)
+                           : 0;
+    char *text = malloc(FRAMING_BYTES + shown->result_bytes + points * LEVEL_MAX_BYTES + map_bytes);
     if (!text)
         return NULL;
     char *out = put(put(put(text, "{\"array\":\""), array->name), "\"");
-    if (is_known(array->settings.heading_deg))
-        out = put_rounded(put(out, ",\"heading_deg\":"), array->settings.heading_deg, 2);
     if (shown->result_bytes > 0)
         out = mempcpy(put(out, ",\"result\":"), shown->result, shown->result_bytes);
     if (points > 0)

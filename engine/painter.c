@@ -15,6 +15,7 @@ struct painter {
     const array_table *arrays;
     pthread_t thread;
     work_buffer memory;
+    band_map by_frequency;
     atomic_bool stopping;
 
     pthread_mutex_t showing; /* of `port` */
@@ -35,7 +36,7 @@ static void paint(painter *self, array_state *array) {
     sketch *drawn = array->sketch;
     int64_t start_ns = own_time_ns();
     backend_view view = sketch_view(drawn);
-    spectrum_request request = {array->spectrum_for_screen, &self->stopping};
+    spectrum_request request = {array->spectrum_for_screen, &self->stopping, &self->by_frequency};
     doa_spectrum spectrum;
     if (spectrum_make(array->plan, &view, drawn->bins, request, &self->memory, &spectrum)) {
         doa_answer answer = drawn->stored.answer;

@@ -2,12 +2,24 @@
 
 BENCH_BACKEND ?= auto
 
-.PHONY: accuracy bench bench-load bench-page
+.PHONY: accuracy accuracy-tracking bench bench-load bench-page bench-tracking
 
 accuracy:
 	@tools/install-packages build test
 	@$(MAKE) $(IN_PARALLEL) all
 	$(PYTHON) bench/accuracy/report.py docs/images
+	@$(MAKE) --no-print-directory accuracy-tracking
+
+# Stone Soup is not in Debian, so it gets an environment of its own.
+PEERS := $(BUILD)/peers
+$(PEERS)/installed: bench/accuracy/requirements.txt
+	@tools/install-packages accuracy
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+accuracy-tracking: all $(PEERS)/installed
+	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(BUILD)/python $(PEERS)/bin/python bench/accuracy/tracking.py
 
 bench:
 	@tools/install-packages build test
@@ -25,4 +37,10 @@ bench-page:
 	$(PYTHON) bench/viewer_cost.py
 
 $(BUILD)/doad-load: $(call objects,bench/load/*.c) $(BUILD)/libdoad.a
+	$(LINK) -o $@ $(inputs) $(LDLIBS)
+
+bench-tracking: $(BUILD)/doad-tracker
+	$<
+
+$(BUILD)/doad-tracker: $(call objects,bench/tracker.c) $(BUILD)/libdoad.a
 	$(LINK) -o $@ $(inputs) $(LDLIBS)

@@ -65,7 +65,7 @@ WRAPPED := malloc calloc realloc reallocarray aligned_alloc posix_memalign strdu
 $(BUILD)/doad-faulty: $(call objects,daemon/*.c)
 $(BUILD)/doactl-faulty: $(call objects,ctl/*.c)
 $(FAULTY_PROGRAMS): $(BUILD)/obj/tests/faults/allocations.c.o $(BUILD)/libdoad.a
-	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS)
+	$(LINK) $(RPATH) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $(inputs) $(CTL_LDLIBS) $(LDLIBS)
 
 # A copy of doad finds the plug-in that lies beside it.
 $(UNRELIABLE_GPU): $(call objects,tests/blackbox/unreliable_gpu.c) $(BUILD)/libdoad.a $(BUILD)/doad

@@ -1,5 +1,6 @@
 // Follows the daemon: the chosen array ten times a second, and the status twice.
 
+import { drawBands } from "./bands.js";
 import { byId, showChannels, showSources, showState, showTabs, showTraffic } from "./panels.js";
 import { ceilingFor } from "./plot.js";
 import { drawSpectrum } from "./spectrum.js";
@@ -61,8 +62,10 @@ function showView(view, nowMs) {
   const [state, sentence] = diagnose(nowMs);
   showState(state, sentence);
   showSources(result);
+  byId("bands-card").hidden = !spectrum?.by_frequency;
+  if (spectrum?.by_frequency) drawBands(byId("bands"), shown.view);
   drawSpectrum(byId("spectrum"), shown.view, shown.ceilingDb);
-  shown.waterfall.advance(nowMs, state === "live" ? spectrum : null);
+  shown.waterfall.advance(nowMs, state === "live" ? shown.view : {});
   shown.waterfall.draw(byId("waterfall"), shown.ceilingDb);
 }
 

@@ -1,5 +1,7 @@
 // The parts of the page that are text. Strings only ever become text nodes.
 
+import { hertz, measure } from "./plot.js";
+
 export const byId = (id) => document.getElementById(id);
 
 function element(tag, properties, ...children) {
@@ -10,13 +12,6 @@ function element(tag, properties, ...children) {
 
 const fixed = (value, decimals) => value?.toFixed(decimals).replace(/^-([0.]+)$/, "$1").replace("-", "−") ?? "–";
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
-
-// Steps through `units` by thousands.
-function measure(value, units, digits) {
-  if (value === undefined) return "–";
-  const power = Math.min(Math.max(Math.floor(Math.log10(value) / 3), 0), units.length - 1);
-  return `${+(value / 1000 ** power).toPrecision(digits)} ${units[power]}`;
-}
 
 export function showTabs(names, chosen) {
   const tabs = byId("arrays");
@@ -41,21 +36,38 @@ function angleCell(direction, angle) {
   return element("td", {}, `${fixed(direction[`${angle}_deg`], 2)}°`, spread);
 }
 
-function sourceRows(source, rank, angles) {
-  const row = (className, label, direction, levels) =>
-    element("tr", { className }, element("td", {}, label), ...angles.map((angle) => angleCell(direction, angle)),
-      ...levels.map((level) => element("td", {}, `${fixed(level, 1)} dB`)));
-  const aliases = (source.aliases ?? []).map((alias) => row("alias", "alias", alias, []));
-  return [row("source", `${rank + 1}`, source, [source.snr_db, source.peak_db]), ...aliases];
+// With as many digits as tell the source from a neighbour of its own width.
+function frequencyCell({ frequency_hz: frequency, bandwidth_hz: bandwidth }) {
+  const digits = Math.min(Math.max(Math.ceil(Math.log10(Math.abs(frequency) / bandwidth)) + 2 || 4, 3), 10);
+  return element("td", {}, hertz(frequency, digits), element("small", {}, `${hertz(bandwidth, 2)} wide`));
+}
+
+function row(className, [label, note], direction, angles, ...cells) {
+  const name = element("td", {}, label, note ? element("small", {}, note) : "");
+  return element("tr", { className }, name, ...angles.map((angle) => angleCell(direction, angle)), ...cells);
+}
+
+function sourceRows(source, rank, angles, isWide) {
+  const levels = [source.snr_db, source.peak_db].map((level) => element("td", {}, `${fixed(level, 1)} dB`));
+  const cells = isWide ? [frequencyCell(source), ...levels] : levels;
+  const aliases = (source.aliases ?? []).map((alias) => row("alias", ["alias"], alias, angles));
+  return [row("source", [`${rank + 1}`, source.track && `T${source.track}`], source, angles, ...cells), ...aliases];
 }
 
 export function showSources(result) {
   const sources = result?.sources ?? [];
-  const angles = ANGLES.filter((angle) => sources.some((source) => `${angle}_deg` in source));
-  const titles = sources.length ? ["", ...angles, "SNR", "peak"] : [result ? "None: only noise." : "No frame yet."];
-  const head = element("tr", {}, ...titles.map((title) => element("th", {}, title)));
-  byId("sources").replaceChildren(head, ...sources.flatMap((source, rank) => sourceRows(source, rank, angles)));
-  const carrier = result?.frequency_hz && measure(result.frequency_hz, ["Hz", "kHz", "MHz", "GHz"], 7);
+  const coasting = result?.tracks?.filter((track) => track.coasting) ?? [];
+  const anyHas = (key) => [...sources, ...coasting].some((owner) => key in owner);
+  const angles = ANGLES.filter((angle) => anyHas(`${angle}_deg`)), isWide = anyHas("frequency_hz");
+  const columns = ["", ...angles, ...(isWide ? ["frequency"] : []), "SNR", "peak"];
+  const titles = angles.length ? columns : [result ? "None: only noise." : "No frame yet."];
+  byId("sources").replaceChildren(
+    element("tr", {}, ...titles.map((title) => element("th", {}, title))),
+    ...sources.flatMap((source, rank) => sourceRows(source, rank, angles, isWide)),
+    ...coasting.map((track) =>
+      row("coasting", ["", `T${track.id}`], track, angles, element("td", { colSpan: 2 + isWide }, "coasting"))),
+  );
+  const carrier = result?.frequency_hz && hertz(result.frequency_hz, 7);
   byId("carrier").textContent = [carrier, result && `noise ${fixed(result.noise_db, 1)} dB`].filter(Boolean).join(" · ");
 }
 

@@ -38,6 +38,16 @@ export function scale(from, to, start, end) {
 
 export const angleAt = (axis, index) => axis.from_deg + index * axis.step_deg;
 export const wrapped = (degrees) => 180 - ((((180 - degrees) % 360) + 360) % 360);
+export const bearingName = (degrees) => ["N", "E", "S", "W"][(degrees / 90) % 4] ?? `${degrees}°`;
+
+// Steps through `units` by thousands.
+export function measure(value, units, digits) {
+  if (value === undefined) return "–";
+  const power = Math.min(Math.max(Math.floor(Math.log10(Math.abs(value)) / 3), 0), units.length - 1);
+  return `${+(value / 1000 ** power).toPrecision(digits)} ${units[power]}`;
+}
+
+export const hertz = (value, digits) => measure(value, ["Hz", "kHz", "MHz", "GHz"], digits);
 
 // Covers the axis' cells whole. `place` also takes an angle that is a full turn away.
 export function angleScale(axis, start, end) {
@@ -54,8 +64,8 @@ export function ceilingFor(valuesDb, previousDb = 0) {
   return holds ? previousDb : 10 * Math.floor(highest / 10 + 1);
 }
 
-function ticks({ from, to, pixels }, spacing) {
-  const least = ((to - from) * spacing) / Math.max(pixels, spacing);
+function ticks({ from, to, pixels, leastStep = 0 }, spacing) {
+  const least = Math.max(((to - from) * spacing) / Math.max(pixels, spacing), leastStep);
   const step = [0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 45, 90].find((size) => size >= least) ?? 180;
   const first = Math.ceil(from / step);
   return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, i) => (first + i) * step);

@@ -47,5 +47,5 @@ function chooseDrawing({ azimuth, elevation }) {
 export function drawSpectrum(canvas, view, ceilingDb) {
   const plot = begin(canvas);
   if (!view.spectrum) return;
-  chooseDrawing(view.spectrum)(plot, view.spectrum, view.result.sources, ceilingDb, view.heading_deg);
+  chooseDrawing(view.spectrum)(plot, view.spectrum, view.result.sources, ceilingDb);
 }

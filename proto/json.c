@@ -168,15 +168,15 @@ size_t spectrum_write_topic(const char *array_name, char out[ANSWER_TOPIC_MAX_BY
     return (size_t)(put(put_name(put(out, "spectrum/"), array_name), "/") - out);
 }
 
-static char *put_axis(char *out, const char *name, spectrum_axis axis) {
-    return out + snprintf(out, AXIS_JSON_MAX_BYTES,
-                          "\"%s\":{\"from_deg\":%.12g,\"step_deg\":%.12g,\"count\":%u},", name,
-                          axis.from_deg, axis.step_deg, axis.count);
+size_t spectrum_write_axis(const char *name, spectrum_axis axis, char out[AXIS_JSON_MAX_BYTES]) {
+    return (size_t)snprintf(out, AXIS_JSON_MAX_BYTES,
+                            "\"%s\":{\"from_deg\":%.12g,\"step_deg\":%.12g,\"count\":%u},", name,
+                            axis.from_deg, axis.step_deg, axis.count);
 }
 
 size_t spectrum_write_axes(const doa_spectrum *spectrum, char out[2 * AXIS_JSON_MAX_BYTES]) {
-    char *end = put_axis(out, "azimuth", spectrum->azimuth);
-    return (size_t)(put_axis(end, "elevation", spectrum->elevation) - out);
+    size_t bytes = spectrum_write_axis("azimuth", spectrum->azimuth, out);
+    return bytes + spectrum_write_axis("elevation", spectrum->elevation, out + bytes);
 }
 
 size_t spectrum_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]) {

@@ -25,5 +25,6 @@ size_t spectrum_write_topic(const char *array_name, char out[ANSWER_TOPIC_MAX_BY
 size_t spectrum_write_json(const doa_answer *answer, char out[ANSWER_JSON_MAX_BYTES]);
 /* The members "azimuth" and "elevation" alone, each with a comma behind it. */
 size_t spectrum_write_axes(const doa_spectrum *spectrum, char out[2 * AXIS_JSON_MAX_BYTES]);
+size_t spectrum_write_axis(const char *name, spectrum_axis axis, char out[AXIS_JSON_MAX_BYTES]);
 
 #endif

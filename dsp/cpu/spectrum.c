@@ -42,6 +42,40 @@ static search_grid grid_of(const doa_spectrum *spectrum) {
     };
 }
 
+/* Returns how many of the spectrum's points, one after another, a column stands for. The values are
+ * the depths of nulls until the map ends. */
+static size_t map_begin(band_map *map, const doa_spectrum *spectrum, int bins) {
+    bool along_azimuth = spectrum->azimuth.count > 1;
+    spectrum_axis angle = along_azimuth ? spectrum->azimuth : spectrum->elevation;
+    uint32_t width = (angle.count + BAND_MAP_COLUMNS - 1) / BAND_MAP_COLUMNS;
+    map->angle = spectrum_axis_of_blocks(angle, width);
+    map->rows = (uint32_t)min_int(bins, BAND_MAP_ROWS);
+    for (size_t i = 0; i < map->rows * map->angle.count; i++) {
+        map->values_db[i] = 1;
+    }
+    return width * (along_azimuth ? spectrum->elevation.count : 1);
+}
+
+static void map_add_bin(band_map *map, size_t row, const float *nulls, size_t points,
+                        size_t block) {
+    float *deepest = map->values_db + row * map->angle.count;
+    for (size_t first = 0; first < points; first += block, deepest++) {
+        for (size_t i = first; i < first + block && i < points; i++) {
+            *deepest = at_most(nulls[i], *deepest);
+        }
+    }
+}
+
+static void map_end(band_map *map, const array_plan *plan, const backend_view *view, int bins) {
+    for (size_t i = 0; i < map->rows * map->angle.count; i++) {
+        map->values_db[i] = -decibels(at_least(map->values_db[i], DEEPEST_NULL));
+    }
+    for (size_t row = 0; row < map->rows; row++) {
+        size_t middle = ((2 * row + 1) * bins) / (2 * map->rows);
+        map->frequencies_hz[row] = view->frames[middle].aperture / plan->grid.aperture_per_hz;
+    }
+}
+
 bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
                    spectrum_request request, work_buffer *memory, doa_spectrum *out) {
     const array_settings *settings = plan->settings;
@@ -65,6 +99,8 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
     float *values = memory->data;
     float *nulls = values + padded;
     memset(values, 0, sizeof(float) * points);
+    band_map *map = bins > 1 ? request.by_frequency : NULL;
+    size_t block = map != NULL ? map_begin(map, out, bins) : 0;
     for (int bin = 0; bin < bins; bin++) {
         if (request.cancelled != NULL && *request.cancelled) {
             return false;
@@ -74,6 +110,9 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
         if (signal->count > 0) {
             kernels->scan(model, &frame, signal, nulls, nulls + padded);
         }
+        if (signal->count > 0 && map != NULL) {
+            map_add_bin(map, (size_t)bin * map->rows / bins, nulls, points, block);
+        }
         for (size_t i = 0; i < points; i++) {
             values[i] += signal->count > 0 ? 1 / clamp(nulls[i], DEEPEST_NULL, 1) : 1;
         }
@@ -81,6 +120,10 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
     for (size_t i = 0; i < points; i++) {
         values[i] = 10 * log10f(values[i] / (float)bins);
     }
+    if (map != NULL) {
+        map_end(map, plan, view, bins);
+    }
     out->values_db = values;
+    out->by_frequency = map;
     return true;
 }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from clients import doactl_running
 from rig import BUILD, eventually
-from scenes import CARRIER_HZ, bundle, frame, ula, ula_samples
+from scenes import CARRIER_HZ, bundle, frame, microphones, sound, ula, ula_samples
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -16,7 +16,7 @@ from selenium.webdriver.common.by import By
 DESK, PHONE = (1280, 720), (360, 740)
 PANEL = {"type": "ura", "columns": 8, "rows": 4, "spacing_m": 0.5}
 RING = {"type": "uca", "elements": 7, "radius_m": 0.55, "clockwise": False}
-ACCENT = (0x5A, 0xD1, 0xE6)
+ACCENT, SOURCE, TRACK = (0x5A, 0xD1, 0xE6), (0xFF, 0xC8, 0x57), (0xFF, 0x8A, 0xD8)
 HARMLESS = {"network", "rendering"}  # a daemon that is gone, and reading a canvas back
 MARGINS = {"left": 42, "right": 14, "top": 8, "bottom": 38}  # of a plot, around its box
 
@@ -95,12 +95,12 @@ def serve(start, tmp_path):
     """Starts a daemon, and streams these sources into its first array."""
     with contextlib.ExitStack() as streams:
 
-        def serve_scene(arrays, *sources):
+        def serve_scene(arrays, *sources, extra=()):
             daemon = start(*arrays, outputs=[{"bind": f"ipc://@{tmp_path}"}])
             scene = [word for source in sources for word in ("--source", source)]
             if scene:
                 options = ["-c", daemon.config, "--array", arrays[0]["name"], "--rate", 30]
-                daemon.stream = streams.enter_context(doactl_running("sim", *options, *scene))
+                daemon.stream = streams.enter_context(doactl_running("sim", *options, *scene, *extra))
             return daemon
 
         yield serve_scene
@@ -110,12 +110,12 @@ def array(geometry, **settings):
     return {"name": "mast", "frequency_hz": CARRIER_HZ, "geometry": geometry, **settings}
 
 
-def is_accent(pixels):
-    return np.abs(pixels - ACCENT).max(axis=2) <= 8
+def has_colour(pixels, colour):
+    return np.abs(pixels - colour).max(axis=2) <= 8
 
 
 def tip_of_curve_deg(page):
-    curve = is_accent(page.box("spectrum"))
+    curve = has_colour(page.box("spectrum"), ACCENT)
     return np.argwhere(curve)[0][1] / curve.shape[1] * 180 - 90
 
 
@@ -143,14 +143,54 @@ def test_a_panel_has_a_heat_map_that_keeps_its_peak_when_thinned(page, serve):
     page.photograph("panel")
 
 
-def test_a_ring_has_a_polar_plot_and_bearings(page, serve):
+def test_a_ring_has_a_polar_plot_with_north_up(page, serve):
     page.open(serve([array(RING, scan={"elevation_deg": 0}, heading_deg=40)], "120,0,10"))
     page.await_sources([120, 280])
-    curve = is_accent(page.pixels("spectrum"))
+    curve = has_colour(page.pixels("spectrum"), ACCENT)
     offsets = np.array(curve.shape) / 2 - np.argwhere(curve)
     up, left = offsets[np.hypot(*offsets.T).argmax()]
-    assert np.degrees(np.arctan2(left, up)) == pytest.approx(120, abs=3)
+    assert np.degrees(np.arctan2(-left, up)) % 360 == pytest.approx(280, abs=3)
     page.photograph("ring")
+
+
+def test_a_track_runs_straight_down_the_compass_while_the_platform_turns(page, serve):
+    ring = array(RING, scan={"elevation_deg": 0}, tracking=True)
+    swinging = ["--source", "-170,0,5", "--to", "-110"]
+    daemon = serve([ring], "-40,0,10", extra=["--heading", 50, "--turn", 20, *swinging])
+    page.open(daemon)
+    page.await_text("sources", r"(?s)T\d.*T\d")
+
+    def trail_deg():
+        trail = has_colour(page.box("waterfall"), TRACK)[30:]
+        rows, columns = np.nonzero(trail[:, : trail.shape[1] // 2])
+        return len(set(rows)) > 20 and list(columns / trail.shape[1] * 360)
+
+    bearings_deg = np.array(eventually(trail_deg))
+    assert np.abs(bearings_deg - 90).max() < 2
+    assert has_colour(page.box("waterfall"), TRACK)[:20].sum() > 400, "the labels"
+    page.photograph("tracks")
+
+
+def test_a_wideband_array_shows_each_source_at_its_frequency(page, start, tmp_path):
+    geometry = {"type": "ula", "elements": 8, "spacing_m": 0.05}
+    daemon = start(microphones(geometry=geometry), outputs=[{"bind": f"ipc://@{tmp_path}"}])
+    rng, frequencies_hz = np.random.default_rng(0), np.arange(8001)
+    samples = 0.003 * rng.normal(size=(8, 16000))
+    for azimuth_deg, centre_hz in (-40, 1200), (25, 2800):
+        heard = sound(np.arange(8) * 0.05 / 343 * np.sin(np.radians(azimuth_deg)))
+        samples += np.fft.irfft(np.fft.rfft(heard) * (np.abs(frequencies_hz - centre_hz) < 300))
+    page.open(daemon)
+    message = frame(samples, rate_hz=16000, kind="f32")
+    shown = "!document.getElementById('bands-card').hidden"
+    eventually(lambda: daemon.sender.send(message) or page.evaluate(shown))
+
+    pixels = page.pixels("bands")[MARGINS["top"] : -MARGINS["bottom"], : -MARGINS["right"]]
+    pixels = pixels[:, np.argmax((pixels.sum(axis=2) > 0).all(axis=0)) :]
+    for azimuth_deg, centre_hz in (-40, 1200), (25, 2800):
+        row = pixels[round((3400 - centre_hz - 150) / 2900 * len(pixels))].min(axis=1)
+        assert row.argmax() / len(row) * 180 - 90 == pytest.approx(azimuth_deg, abs=4)
+    assert has_colour(pixels, SOURCE).any()
+    page.photograph("wideband")
 
 
 def test_an_upright_line_is_drawn_along_its_elevation(page, serve):
