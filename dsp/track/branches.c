@@ -11,8 +11,6 @@ static const float STRAIGHT_SHARE = 0.125F;
 static const float DRIFT_SIGMAS = 3;
 /* A branch that is ruled out can still take a source, in case the verdict was wrong. */
 static const float RULED_OUT_ODDS = 0.01F;
-/* Nothing further off passes a gate: a quarter of a turn. */
-static const float LEAST_GATE_COSINE = 0;
 
 static void add_branch(branches *self, const detection *found, int fix, int axes) {
     branch *added = &self->list[self->count++];
@@ -43,7 +41,7 @@ static branch_match try_pair(const branches *self, int index, const detection *f
                              const motion_step *step) {
     const motion *filter = &self->list[index].filter;
     branch_match match = {.branch = index, .fix = fix};
-    if (vec3_dot(filter->toward, found->fixes[fix].toward) > LEAST_GATE_COSINE) {
+    if (motion_may_reach(filter, &found->fixes[fix])) {
         match.seen = motion_project(filter, &found->fixes[fix]);
         match.likelihood = motion_likelihood(filter, &match.seen, step);
     }

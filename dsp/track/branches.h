@@ -55,4 +55,16 @@ void branches_update(branches *self, const detection *found, const branch_match 
 const branch *branches_leader(const branches *self);
 const branch *branches_nearest(const branches *self, vec3 toward);
 
+/* Rules most pairs out at a glance. */
+static inline bool branches_may_match(const branches *self, const detection *found) {
+    for (int i = 0; i < self->count; i++) {
+        for (int fix = 0; fix < found->count; fix++) {
+            if (motion_may_reach(&self->list[i].filter, &found->fixes[fix])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 #endif

@@ -10,8 +10,6 @@ static const float MOST_SWERVE_DEG = 10;
 static const float SWERVE_SIGMAS = 4;
 /* Turning back strays by twice the way that was expected. */
 static const float MOST_REVERSAL_DEG = 15;
-/* Chance leaves this gate in 1 frame of 16,000. */
-static const float GATE_SIGMAS = 4;
 
 /* A target changes its manner about this often, and then takes on each with these chances. */
 static const float MANNER_LASTS_S = 2;
@@ -122,7 +120,7 @@ static void estimate(motion *self, int axes) {
 
 plane_fix motion_project(const motion *self, const world_fix *fix) {
     float scale = 2 * DEGREES / at_least(1 + vec3_dot(fix->toward, self->centre), 1e-3F);
-    plane_fix seen;
+    plane_fix seen = {.crowded = false};
     for (int axis = 0; axis < 2; axis++) {
         vec3 tangent = self->tangents[axis];
         seen.angle[axis] = scale * vec3_dot(fix->toward, tangent);
@@ -143,11 +141,13 @@ void motion_start(motion *self, const world_fix *fix, float beamwidth_deg, int a
     estimate(self, axes);
 }
 
-void motion_predict(motion *self, const motion_step *step) {
+/* The part of the gate that no sigma explains. */
+static float leeway_deg(const motion *self, float rate_dps, const motion_step *step) {
+    return self->swerve_deg + at_most(2 * fabsf(rate_dps) * step->interval_s, MOST_REVERSAL_DEG);
+}
+
+static void extrapolate(motion *self, const motion_step *step) {
     float time_s = step->elapsed_s;
-    if (time_s == 0) {
-        return;
-    }
     float frames = time_s / step->interval_s;
     per_model rate_noise = self->acceleration_variance * (frames / square(step->interval_s));
     for (int axis = 0; axis < step->axes; axis++) {
@@ -164,6 +164,15 @@ void motion_predict(motion *self, const motion_step *step) {
     }
     self->has_moved = true;
     estimate(self, step->axes);
+}
+
+void motion_predict(motion *self, const motion_step *step) {
+    if (step->elapsed_s > 0) {
+        extrapolate(self, step);
+    }
+    float rate_dps = at_least(fabsf(self->estimate[0].rate), fabsf(self->estimate[1].rate));
+    self->reach2_deg = 2 * (square(GATE_SIGMAS) * motion_angle_variance(self) +
+                            square(leeway_deg(self, rate_dps, step)));
 }
 
 /* Each model's density of the fix. (1 + d²/16)^-8 stands for exp(-d²/2): it is as wide, cheaper,
@@ -192,8 +201,7 @@ float motion_likelihood(const motion *self, const plane_fix *fix, const motion_s
     for (int axis = 0; axis < step->axes; axis++) {
         const axis_estimate *known = &self->estimate[axis];
         float gate_deg = GATE_SIGMAS * sqrtf(known->angle_variance + fix->variance[axis]) +
-                         self->swerve_deg +
-                         at_most(2 * fabsf(known->rate) * step->interval_s, MOST_REVERSAL_DEG);
+                         leeway_deg(self, known->rate, step);
         reach += square((fix->angle[axis] - known->angle) / gate_deg);
     }
     return reach < 1 ? sum_of(self->probability * densities(self, fix, step->axes)) : 0;
@@ -258,5 +266,7 @@ void motion_update(motion *self, const plane_fix *fix, float beamwidth_deg,
     for (int axis = 0; axis < step->axes; axis++) {
         mix(&self->models[axis], &self->estimate[axis], change * MANNERS / self->probability);
     }
-    set_agility(self, fix, beamwidth_deg, step->axes);
+    if (!fix->crowded) {
+        set_agility(self, fix, beamwidth_deg, step->axes);
+    }
 }

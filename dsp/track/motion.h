@@ -40,12 +40,14 @@ typedef struct {
     vec3 centre, tangents[2]; /* of the plane, which follows the estimate in steps */
     vec3 toward;              /* the estimate */
     float swerve_deg;         /* the most that a source strays from its course in a frame */
+    float reach2_deg; /* no source without an error of its own passes the gate beyond its root */
     bool has_moved;
 } motion;
 
 /* A source in a filter's plane. */
 typedef struct {
     float angle[2], variance[2];
+    bool crowded; /* a neighbour widens the variance, which then says nothing about the target */
 } plane_fix;
 
 void motion_start(motion *self, const world_fix *fix, float beamwidth_deg, int axes);
@@ -55,6 +57,18 @@ plane_fix motion_project(const motion *self, const world_fix *fix);
 float motion_likelihood(const motion *self, const plane_fix *fix, const motion_step *step);
 void motion_update(motion *self, const plane_fix *fix, float beamwidth_deg,
                    const motion_step *step);
+
+/* Chance leaves this gate in 1 frame of 16,000. */
+#define GATE_SIGMAS 4.0F
+
+/* A quick test that lets in all that the gate does, as (a + b)² is at most 2a² + 2b². */
+static inline bool motion_may_reach(const motion *self, const world_fix *fix) {
+    vec3 apart = vec3_plus(fix->toward, -1, self->toward);
+    float variance =
+        vec3_dot(fix->errors[0], fix->errors[0]) + vec3_dot(fix->errors[1], fix->errors[1]);
+    return square(DEGREES) * vec3_dot(apart, apart) <
+           self->reach2_deg + 2 * square(GATE_SIGMAS) * variance;
+}
 
 /* In degrees a second, as a vector in the world. */
 static inline vec3 motion_velocity(const motion *self) {

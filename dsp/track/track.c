@@ -36,6 +36,10 @@ static const float MERGED_SIGMAS = 4;
 static const float DISTINCT_SIGMAS = 2;
 /* That is not asked again within so many frames of a merge, in which the sigmas grow. */
 static const float MERGE_MEMORY_FRAMES = 8;
+/* Two sources that are closer than so many sigmas err by more than their sigmas say, which would
+ * pass for a manoeuvre just before they merge. Their variance is widened, up to a limit. */
+static const float RESOLVED_SIGMAS = 12;
+static const float MOST_WIDENING = 9;
 /* A source that is this much weaker hardly moves the other. */
 static const float NEGLIGIBLE_DB = 10;
 
@@ -81,7 +85,8 @@ bool track_advance(track *self, const motion_step *step, const tracking_settings
         (self->id == NO_TRACK && self->score < HOPELESS_SCORE)) {
         return false;
     }
-    self->merged_frames_ago = (self->merged ? 0 : self->merged_frames_ago) + step->elapsed_s / step->interval_s;
+    self->merged_frames_ago =
+        (self->merged ? 0 : self->merged_frames_ago) + step->elapsed_s / step->interval_s;
     self->fed = self->merged = false;
     branches_predict(&self->directions, step);
     return motion_angle_variance(&branches_leader(&self->directions)->filter) <
@@ -115,14 +120,13 @@ static bool are_distinct(const motion *one, const motion *other, float apart2_de
                square(DISTINCT_SIGMAS) * (motion_rate_variance(one) + motion_rate_variance(other));
 }
 
-bool track_shares_source(const track *self, const track *other, const detection *found,
-                         const branch_match *match, int axes) {
+/* `apart` leads from one filter to the other, in degrees. */
+static bool shares_source(const track *self, const track *other, const motion *beside, vec3 apart,
+                          const branch_match *match, int axes) {
     const motion *own = &self->directions.list[match->branch].filter;
-    const motion *beside = &branches_nearest(&other->directions, own->toward)->filter;
-    vec3 apart = vec3_scaled(vec3_plus(beside->toward, -1, own->toward), DEGREES);
     bool seen_together = self->age_s > other->age_s - other->seen_s;
-    if (vec3_dot(apart, apart) > square(found->beamwidth_deg) || other->band != self->band ||
-        !seen_together || !(other->merged_frames_ago < MERGE_MEMORY_FRAMES || are_distinct(own, beside, vec3_dot(apart, apart)))) {
+    if (!seen_together || !(other->merged_frames_ago < MERGE_MEMORY_FRAMES ||
+                            are_distinct(own, beside, vec3_dot(apart, apart)))) {
         return false;
     }
     float lead_db = self->snr_db - other->snr_db;
@@ -141,8 +145,26 @@ bool track_shares_source(const track *self, const track *other, const detection 
     return true;
 }
 
-bool track_is_pulled_by(const track *self, const track *other) {
-    return !(self->snr_db - other->snr_db > NEGLIGIBLE_DB);
+void track_mind_neighbour(track *self, track *other, const detection *found, branch_match *match,
+                          int axes) {
+    vec3 toward = self->directions.list[match->branch].filter.toward;
+    const motion *beside = &branches_nearest(&other->directions, toward)->filter;
+    vec3 apart = vec3_scaled(vec3_plus(beside->toward, -1, toward), DEGREES);
+    float apart2_deg = vec3_dot(apart, apart);
+    if (apart2_deg > square(found->beamwidth_deg) || other->band != self->band) {
+        return;
+    }
+    if (other->fed) {
+        for (int axis = 0; axis < axes; axis++) {
+            float *variance = &match->seen.variance[axis];
+            *variance *=
+                at_most(1 + square(RESOLVED_SIGMAS) * *variance / apart2_deg, MOST_WIDENING);
+        }
+    } else if (shares_source(self, other, beside, apart, match, axes)) {
+        /* The source lies between the two and would bend both courses, so they keep their own. */
+        other->merged = true;
+        self->merged |= !(self->snr_db - other->snr_db > NEGLIGIBLE_DB);
+    }
 }
 
 static double smoothed(double known, double fresh) {
@@ -161,7 +183,8 @@ void track_update(track *self, const detection *found, const branch_match *match
     self->seen_s = self->age_s;
     self->unseen_s = 0;
     /* A pair that is barely resolved can get levels that are tens of decibels too high. */
-    float snr_db = found->source->snr_db > self->snr_db + SNR_SIGMA_DB ? self->snr_db + SNR_SIGMA_DB : found->source->snr_db;
+    float snr_db = found->source->snr_db > self->snr_db + SNR_SIGMA_DB ? self->snr_db + SNR_SIGMA_DB
+                                                                       : found->source->snr_db;
     self->snr_db = (float)smoothed(self->snr_db, snr_db);
     self->frequency_hz = smoothed(self->frequency_hz, found->source->frequency_hz);
     self->bandwidth_hz = (float)smoothed(self->bandwidth_hz, found->source->bandwidth_hz);

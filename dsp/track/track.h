@@ -26,11 +26,10 @@ void track_start(track *self, const detection *found, int64_t time_ns, int axes)
 bool track_advance(track *self, const motion_step *step, const tracking_settings *settings);
 /* What the pair is worth in the assignment. */
 float track_gain(const track *self, const detection *found, const branch_match *match);
-/* Whether the source that `self` got is really its own and the other's, too close to resolve. */
-bool track_shares_source(const track *self, const track *other, const detection *found,
-                         const branch_match *match, int axes);
-/* Whether the other's source is strong enough to move their merged one. */
-bool track_is_pulled_by(const track *self, const track *other);
+/* Before `self` is updated: marks both as merged where its source is really theirs together, and
+ * widens the match's variance where the two are barely resolved. */
+void track_mind_neighbour(track *self, track *other, const detection *found, branch_match *match,
+                          int axes);
 /* `clutter` is the density of false sources, in the unit of the match's likelihood. */
 void track_update(track *self, const detection *found, const branch_match *match, float clutter,
                   const motion_step *step);

@@ -149,6 +149,10 @@ static void assign(tracker *self, const doa_answer *answer) {
         for (int i = 0; i < self->kept.count; i++) {
             const track *candidate = &self->kept.list[i];
             branch_match *match = &self->matches[source][i];
+            self->table.gains[source][i] = 0;
+            if (!branches_may_match(&candidate->directions, found)) {
+                continue;
+            }
             *match = branches_match(&candidate->directions, found, &self->step);
             self->table.gains[source][i] = track_gain(candidate, found, match);
         }
@@ -161,17 +165,13 @@ static void assign(tracker *self, const doa_answer *answer) {
     }
 }
 
-/* A merged source lies between its two tracks and would bend both courses, so they keep their own.
- */
-static void find_merged(tracker *self, int source) {
+static void mind_neighbours(tracker *self, int source) {
     track *owner = &self->kept.list[self->track_of[source]];
     for (int i = 0; owner->id != NO_TRACK && i < self->kept.count; i++) {
         track *other = &self->kept.list[i];
-        if (!other->fed && other->id != NO_TRACK &&
-            track_shares_source(owner, other, &self->found[source],
-                                &self->matches[source][self->track_of[source]], self->step.axes)) {
-            other->merged = true;
-            owner->merged |= track_is_pulled_by(owner, other);
+        if (other != owner && other->id != NO_TRACK) {
+            track_mind_neighbour(owner, other, &self->found[source],
+                                 &self->matches[source][self->track_of[source]], self->step.axes);
         }
     }
 }
@@ -179,7 +179,7 @@ static void find_merged(tracker *self, int source) {
 /* Returns the id of the track that the source feeds. */
 static uint64_t feed(tracker *self, int source) {
     track *owner = &self->kept.list[self->track_of[source]];
-    find_merged(self, source);
+    mind_neighbours(self, source);
     if (!owner->merged) {
         track_update(owner, &self->found[source], &self->matches[source][self->track_of[source]],
                      at_least(self->kept.births, 1) / self->scan_size, &self->step);
@@ -261,7 +261,9 @@ static doa_track describe(const tracker *self, const track *known, const motion 
                        .elevation_sigma_deg = sigmas_deg[1 - azimuth],
                        .azimuth_rate_dps = clock->intervals > 0 ? rates_dps[azimuth] : NAN,
                        .elevation_rate_dps = clock->intervals > 0 ? rates_dps[1 - azimuth] : NAN,
-                       .age_s = fmax(seconds_between(known->born_ns, clock->time_ns), 0),
+                       .age_s = known->born_ns < clock->time_ns
+                                    ? seconds_between(known->born_ns, clock->time_ns)
+                                    : 0,
                        .frequency_hz = known->frequency_hz,
                        .coasting = !known->fed};
 }

@@ -44,7 +44,7 @@ class Receiver:
     def sentences(second, knots, course, heading):
         time = f"12{second // 60 % 60:02}{second % 60:02}.00"
         fix = sentence(f"GPRMC,{time},A,5000.000,N,00500.000,W,{knots},{course},010124,,,A")
-        return fix + (b"" if heading is None else sentence(f"HEHDT,{heading},T"))
+        return fix + (b"" if heading is None else sentence(f"HCHDT,{heading},T"))
 
     def is_served(self):
         host, port = self.address.split(":")
