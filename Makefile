@@ -10,11 +10,12 @@
 # make fuzz           libFuzzer on each parser, for a minute or as FUZZ_OPTIONS say
 # make accuracy       a seeded Monte Carlo of errors, resolution and counting
 # make bench          the speed figures; BENCH_BACKEND=cpu BENCH_THREADS=1 for one core
-# make bench-load     only those of the daemon beside bare ZeroMQ; takes LOAD_OPTIONS
+# make bench-load     only those of the daemon through ZeroMQ and shared memory; takes LOAD_OPTIONS
+# make bench-peers    Python beside NumPy; with BENCH_BACKEND=cuda, beside PyTorch and JAX
 # make bench-page     what a viewer of the live page costs
 # make bench-tracking what the tracker costs; `make accuracy-tracking` compares it with Stone Soup
 # make lint           the formatters' and linters' checks; `make format` mends the former
-# make deb            a Debian package in build/; `make test-package` tries it in a fresh root
+# make deb            Debian packages in build/; `make test-package` tries them in a fresh root
 # make install        honours DESTDIR, PREFIX and SYSCONFDIR
 #
 # Options: CUDA=0, CUDA_ARCHS="80 90", BUILD=folder, WERROR=1, SANITIZE=address,undefined

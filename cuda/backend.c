@@ -4,6 +4,7 @@
 
 #include "cuda/ingest.h"
 #include "cuda/library.h"
+#include "cuda/tensor_covariance.h"
 #include "cuda/transfer.h"
 #include "cuda/transform.h"
 #include "dsp/covariance/average.h"
@@ -14,6 +15,7 @@ struct backend {
     backend_settings settings;
     cudaStream_t stream;
     int shared_bytes;
+    bool uses_tensor_cores;
     array_model *models;
     cuda_buffer tables;
     cuda_library library;
@@ -90,6 +92,8 @@ static bool start(backend *self, doa_error *error) {
                    layout_models(&self->tables, self->models, settings->models,
                                  settings->array_count, self->stream, error);
     self->library.stream = self->stream;
+    self->uses_tensor_cores =
+        started && !settings->library_solver && tensor_cores_are_fast((int)settings->device);
     for (size_t i = 0; started && i < settings->array_count; i++) {
         started = !uses_blas(self, &self->models[i], INT32_MAX) ||
                   cuda_library_open_blas(&self->library, error);
@@ -144,6 +148,10 @@ static bool make_covariances(backend *self, const frame_batch *batch, doa_error 
             return false;
         }
         launch_gather(work);
+    }
+    if (sums && self->uses_tensor_cores && tensor_covariance_suits(work)) {
+        launch_tensor_covariance(work);
+        return true;
     }
     if (own) {
         launch_covariance(work, unfetched);

@@ -1,6 +1,7 @@
 /* The covariance where cuBLAS's tiles would be mostly empty. A warp sums one
  * 4 by 4 tile of the upper triangle, with the snapshots spread over its lanes. */
 #include "cuda/stages.h"
+#include "cuda/triangle.cuh"
 #include "dsp/vector.h"
 
 enum {
@@ -37,14 +38,8 @@ TEAM void load_rows(const float4 *pairs, int row_pairs, int first, int elements,
     }
 }
 
-/* The tiles are numbered row by row. */
 TEAM void sum_tile(const device_batch &work, int segment, int tile) {
-    int side = blocks_for(work.model.elements, TILE);
-    int top = 0;
-    int left = tile;
-    for (; left >= side; left -= side - top) {
-        top++;
-    }
+    int2 corner = triangle_corner(work.model.elements, TILE, tile);
     int elements = work.model.elements;
     int row_pairs = work.batch.segment_length / 2;
     const float4 *pairs = (const float4 *)batch_segment(&work.batch, &work.model, segment);
@@ -54,8 +49,8 @@ TEAM void sum_tile(const device_batch &work, int segment, int tile) {
     for (int t = team_lane(); t < row_pairs; t += LANES) {
         float4 rows[TILE];
         float4 columns[TILE];
-        load_rows(pairs + t, row_pairs, top * TILE, elements, rows);
-        load_rows(pairs + t, row_pairs, left * TILE, elements, columns);
+        load_rows(pairs + t, row_pairs, corner.y, elements, rows);
+        load_rows(pairs + t, row_pairs, corner.x, elements, columns);
 #pragma unroll
         for (int e = 0; e < TILE * TILE; e++) {
             float4 a = rows[e / TILE];
@@ -67,8 +62,8 @@ TEAM void sum_tile(const device_batch &work, int segment, int tile) {
     float sum = sum_one_for_each_lane<LANES / 2>(sums);
 
     int part = team_lane() % 2;
-    int i = top * TILE + team_lane() / 2 / TILE;
-    int k = left * TILE + team_lane() / 2 % TILE;
+    int i = corner.y + team_lane() / 2 / TILE;
+    int k = corner.x + team_lane() / 2 % TILE;
     float *matrix = (float *)(work.partials + (size_t)segment * elements * elements);
     if (i <= k && k < elements) {
         matrix[2 * (k * elements + i) + part] = part ? -sum : sum;
@@ -109,28 +104,23 @@ static __global__ void __launch_bounds__(MOST_WARPS *LANES)
     }
 }
 
-static int tiles_for(int elements) {
-    int side = blocks_for(elements, TILE);
-    return side * (side + 1) / 2;
-}
-
 /* cuBLAS takes half the time for an entry, but computes both triangles in tiles of 32 by 64, and
  * needs 10 microseconds for even the smallest batch. */
 bool covariance_beats_blas(int elements, int segments) {
     int blas_entries = round_up(elements, 32) * round_up(elements, elements > 32 ? 64 : 32);
-    int tiles = tiles_for(elements);
+    int tiles = triangle_tiles(elements, TILE);
     return 3 * blas_entries > 13 * tiles * TILE * TILE ||
            (size_t)tiles * segments <= WARPS_IN_ONE_WAVE;
 }
 
 bool covariance_can_fetch(const device_batch *work) {
     size_t segment_bytes = sizeof(complex32) * work->model.elements * work->batch.segment_length;
-    return tiles_for(work->model.elements) <= MOST_WARPS &&
+    return triangle_tiles(work->model.elements, TILE) <= MOST_WARPS &&
            segment_bytes <= sizeof(uint4) * FETCHES_AT_ONCE * MOST_WARPS * LANES;
 }
 
 void launch_covariance(const device_batch *work, const void *mapped) {
-    int tiles = tiles_for(work->model.elements);
+    int tiles = triangle_tiles(work->model.elements, TILE);
     int segments = work->batch.segment_count;
     if (mapped != NULL) {
         fetching_covariance_kernel<<<segments, MOST_WARPS * LANES, 0, work->stream>>>(

@@ -17,12 +17,24 @@ struct parcel_pool {
     parcel parcels[MAX_PARCELS];
 };
 
+/* In a ring, each header is on a page that this core has not seen. Frames mostly have one size. */
+static void prefetch_header(const frame_reader *reader, const doa_frame *frame) {
+    enum { FRAMES_AHEAD = 6 };
+    size_t ahead = FRAMES_AHEAD * (frame_preamble_bytes(frame) + frame_payload_bytes(frame));
+    if (ahead < reader->bytes_left) {
+        __builtin_prefetch(reader->next + ahead);
+    }
+}
+
 bool parcel_read(parcel *self, frame_reader *reader, doa_answer *answer) {
     answer->owner = self;
     answer->arrival_ns = self->arrival_ns;
     if (!self->part.refusal) {
         bool read = frame_reader_next(reader, answer);
         answer->frame.pinned = self->part.pinned;
+        if (read && self->part.pinned) {
+            prefetch_header(reader, &answer->frame);
+        }
         return read;
     }
     answer->frame = (doa_frame){0};

@@ -29,8 +29,10 @@ bool block_suits(const engine *core, const block_job *job) {
                      (uintptr_t)job->strides[1] | (uintptr_t)job->strides[2];
     const array_plan *plan = core->arrays.arrays->plan;
     doa_pose pose = frame_stated(frame).pose;
-    return staging_suits_device(plan, frame) && bits % sample_bytes(frame->type) == 0 &&
-           !pose_is_tilted(pose) && isnan(pose.heading_deg);
+    /* Tracks and poses are worked out on each frame's whole answer. */
+    bool situated =
+        plan->settings->tracking.enabled || pose_is_tilted(pose) || !isnan(pose.heading_deg);
+    return staging_suits_device(plan, frame) && bits % sample_bytes(frame->type) == 0 && !situated;
 }
 
 static size_t share_for(const block_run *run) {

@@ -1,27 +1,15 @@
 #!/usr/bin/env python3
 """Sends doad frames of a source that reaches a half-wavelength line of 8 elements from 25 degrees.
 
-Usage: sender.py [ENDPOINT]
+Usage: sender.py [CONFIG]
 """
 
-import struct
 import sys
 import time
 
+import doad
 import numpy as np
-import zmq
 from numpy.typing import NDArray
-
-HEADER = struct.Struct("<4s4B4IQqddQ")
-
-
-def pack_frame(samples: NDArray[np.complex128], sequence: int, array_id: int = 0) -> bytes:
-    """`samples` is shaped (elements, snapshots)."""
-    form = (b"DOAF", 1, 0, 0, 0)  # version 1: snapshots, as cf32, one channel after another
-    frequency_hz, sample_rate_hz, tag = 0.0, 0.0, 0  # a carrier of 0 takes the config's
-    labels = (sequence, time.time_ns(), frequency_hz, sample_rate_hz, tag)
-    header = HEADER.pack(*form, array_id, *samples.shape, 0, *labels)
-    return header + samples.astype("<c8").tobytes()
 
 
 def capture(rng: np.random.Generator) -> NDArray[np.complex128]:
@@ -34,11 +22,9 @@ def capture(rng: np.random.Generator) -> NDArray[np.complex128]:
 
 def main() -> None:
     rng = np.random.default_rng(1)
-    with zmq.Context() as context, context.socket(zmq.PUSH) as socket:
-        socket.linger = 10_000  # how long the exit waits for the daemon to take the frames, in ms
-        socket.connect(sys.argv[1] if len(sys.argv) > 1 else "tcp://127.0.0.1:5555")
-        for sequence in range(10):
-            socket.send(pack_frame(capture(rng), sequence))
+    with doad.Sender(sys.argv[1] if len(sys.argv) > 1 else "config/doad.json") as sender:
+        for _ in range(10):
+            sender.send(capture(rng), time_ns=time.time_ns())
 
 
 if __name__ == "__main__":

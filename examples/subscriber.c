@@ -1,9 +1,9 @@
 /* Prints the azimuths that doad finds in each frame, and its errors.
- * Build: cc -o subscriber examples/subscriber.c -lzmq -lcjson
- * Run:   ./subscriber [ENDPOINT] */
+ * Build: cc -o subscriber examples/subscriber.c $(pkg-config --cflags --libs doad libcjson)
+ * Run:   ./subscriber [CONFIG] */
 #include <cjson/cJSON.h>
+#include <doad.h>
 #include <stdio.h>
-#include <zmq.h>
 
 static void print_answer(const cJSON *answer) {
     const char *error = cJSON_GetStringValue(cJSON_GetObjectItem(answer, "error"));
@@ -20,25 +20,19 @@ static void print_answer(const cJSON *answer) {
 }
 
 int main(int count, char **arguments) {
-    void *context = zmq_ctx_new();
-    void *socket = zmq_socket(context, ZMQ_SUB);
-    zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "doa/", 4);
-    zmq_setsockopt(socket, ZMQ_SUBSCRIBE, "error/", 6);
-    int failed = zmq_connect(socket, count > 1 ? arguments[1] : "tcp://127.0.0.1:5556");
-
-    zmq_msg_t topic, body;
-    zmq_msg_init(&topic);
-    zmq_msg_init(&body);
-    while (!failed && zmq_msg_recv(&topic, socket, 0) >= 0 && zmq_msg_recv(&body, socket, 0) >= 0) {
-        cJSON *answer = cJSON_ParseWithLength(zmq_msg_data(&body), zmq_msg_size(&body));
-        print_answer(answer);
-        cJSON_Delete(answer);
-        fflush(stdout);
+    doad_error error;
+    doad_listener *listener =
+        doad_listener_create(count > 1 ? arguments[1] : "config/doad.json", NULL, &error);
+    doad_message message;
+    while (listener != NULL && doad_listener_receive(listener, -1, &message, &error)) {
+        if (message.kind != DOAD_MESSAGE_STATUS) {
+            cJSON *answer = cJSON_ParseWithLength(message.json, message.bytes);
+            print_answer(answer);
+            cJSON_Delete(answer);
+            fflush(stdout);
+        }
     }
-    fprintf(stderr, "subscriber: %s\n", zmq_strerror(zmq_errno()));
-    zmq_msg_close(&topic);
-    zmq_msg_close(&body);
-    zmq_close(socket);
-    zmq_ctx_term(context);
+    fprintf(stderr, "subscriber: %s\n", error.message);
+    doad_listener_destroy(listener);
     return 1;
 }

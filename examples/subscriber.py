@@ -1,31 +1,27 @@
 #!/usr/bin/env python3
 """Prints the azimuths that doad finds in each frame, and its errors.
 
-Usage: subscriber.py [ENDPOINT]
+Usage: subscriber.py [CONFIG]
 """
 
 import contextlib
-import json
 import sys
+from typing import Any
 
-import zmq
+import doad
 
 
-def describe(topic: bytes, body: bytes) -> str:
-    answer = json.loads(body)
-    if topic == b"error/":
+def describe(answer: dict[str, Any]) -> str:
+    if "error" in answer:
         return f"error: {answer['error']}"
     azimuths = "".join(f" {source['azimuth_deg']:.2f}" for source in answer["sources"])
     return f"frame {answer['sequence']}:{azimuths}"
 
 
 def main() -> None:
-    with zmq.Context() as context, context.socket(zmq.SUB) as socket:
-        socket.subscribe(b"doa/")
-        socket.subscribe(b"error/")
-        socket.connect(sys.argv[1] if len(sys.argv) > 1 else "tcp://127.0.0.1:5556")
-        while True:
-            print(describe(*socket.recv_multipart()), flush=True)
+    with doad.Listener(sys.argv[1] if len(sys.argv) > 1 else "config/doad.json") as listener:
+        for answer in listener:
+            print(describe(answer), flush=True)
 
 
 if __name__ == "__main__":

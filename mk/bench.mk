@@ -2,7 +2,7 @@
 
 BENCH_BACKEND ?= auto
 
-.PHONY: accuracy accuracy-tracking bench bench-load bench-page bench-tracking
+.PHONY: accuracy accuracy-tracking bench bench-load bench-page bench-peers bench-tracking
 
 accuracy:
 	@tools/install-packages build test
@@ -30,6 +30,11 @@ bench:
 
 bench-load: all $(BUILD)/doad-load
 	$(BUILD)/doad-load $(LOAD_OPTIONS)
+
+# On the GPU it needs PyTorch and JAX in the Python that `python3` names.
+bench-peers: python
+	PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 PYTHONPATH=$(BUILD)/python \
+		$(if $(filter cuda,$(BENCH_BACKEND)),python3 bench/peers/compare.py cuda,tools/python bench/peers/compare.py cpu)
 
 bench-page:
 	@tools/install-packages build test

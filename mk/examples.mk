@@ -10,7 +10,7 @@ demo:
 
 examples: $(EXAMPLES)
 
-# They include the wire header as they would an installed one.
-$(BUILD)/obj/examples/%: private override CPPFLAGS += -Iproto
-$(BUILD)/example-%: $(BUILD)/obj/examples/%.c.o
-	$(LINK) -o $@ $(inputs) -lzmq -lcjson -lm
+# They use the header and the library as they would installed ones.
+$(BUILD)/obj/examples/%: private override CPPFLAGS += -Iinclude
+$(BUILD)/example-%: $(BUILD)/obj/examples/%.c.o $(SHARED_LIBRARY)
+	$(LINK) -o $@ $(inputs) $(SHARED_LIBRARY) -lcjson -lm -Wl,-rpath,'$$ORIGIN'

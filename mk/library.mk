@@ -16,7 +16,7 @@ python: $(PYTHON_FILES) $(addprefix $(PYTHON_PACKAGE)/,_native.abi3.so $(SONAME)
 # It stays loaded, like the plug-in, which it finds beside itself or in a folder there.
 $(SHARED_LIBRARY): $(call objects,lib/*.c) $(BUILD)/libdoad.a lib/libdoad.map
 	$(LINK) -shared -o $@ $(inputs) $(LDLIBS) -Wl,-soname,$(SONAME),-z,nodelete \
-		-Wl,--version-script=lib/libdoad.map,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/doad'
+		-Wl,--version-script=lib/libdoad.map,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/libdoad0'
 
 $(BUILD)/libdoad.so: $(SHARED_LIBRARY)
 	ln -sf $(SONAME) $@

@@ -18,7 +18,7 @@ lint-tidy: $(TIDIED:%=$(BUILD)/obj/%.tidy)
 
 $(BUILD)/obj/%.tidy: % $(BUILD)/obj/%.o $(wildcard .clang-tidy */.clang-tidy)
 	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(CPPFLAGS) $(CUDA_CPPFLAGS) -std=gnu11 -fopenmp-simd \
+	@clang-tidy --quiet $< -- $(CPPFLAGS) $(CUDA_CPPFLAGS) $(PYTHON_CPPFLAGS) -std=gnu11 -fopenmp-simd \
 		-fno-caret-diagnostics
 	@touch $@
 

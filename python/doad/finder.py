@@ -110,7 +110,8 @@ class Result:
         return json.loads(_native.results_json(self._held, range(len(self))[frame]))
 
     def __repr__(self) -> str:
-        return f"<doad.Result: {len(self)} frames, {self.count.sum()} sources, {len(self.errors)} errors>"
+        sources, errors = self.count.sum(), len(self.errors)
+        return f"<doad.Result: {len(self)} frames, {sources} sources, {errors} errors>"
 
 
 def _plain(value: Any) -> Any:

@@ -8,12 +8,14 @@ import sys
 import pytest
 import zmq
 from clients import read_until, running
-from rig import BUILD, PATIENCE_S, ROOT, free_endpoint
+from rig import BUILD, PATIENCE_S, ROOT, SANITIZED, free_endpoint
 from scenes import finds, frame, ula, ula_samples
 
 
 def command_of(name, language):
-    python = [sys.executable, ROOT / "examples" / f"{name}.py"]
+    if language == "python" and SANITIZED:
+        pytest.skip("Python cannot load a sanitized library")
+    python = ["env", f"PYTHONPATH={BUILD}/python", sys.executable, ROOT / "examples" / f"{name}.py"]
     return python if language == "python" else [BUILD / f"example-{name}"]
 
 
@@ -21,7 +23,7 @@ def command_of(name, language):
 def test_sender(start, language):
     endpoint = free_endpoint()
     daemon = start(ula(), inputs=[{"bind": endpoint}])
-    subprocess.run([*command_of("sender", language), endpoint], check=True, timeout=PATIENCE_S)
+    subprocess.run([*command_of("sender", language), daemon.config], check=True, timeout=PATIENCE_S)
     answers = daemon.answers(10)
     assert [(a["sequence"], finds(a, 25)) for a in answers] == [(i, True) for i in range(10)]
 
@@ -30,7 +32,7 @@ def test_sender(start, language):
 def test_subscriber(start, language):
     endpoint = free_endpoint()
     daemon = start(ula(), outputs=[{"bind": endpoint}])
-    with running(*command_of("subscriber", language), endpoint) as subscriber:
+    with running(*command_of("subscriber", language), daemon.config) as subscriber:
         for _ in range(10 * PATIENCE_S):
             daemon.sender.send(b"")
             if zmq.select([subscriber.stdout], [], [], 0.1)[0]:
@@ -38,6 +40,12 @@ def test_subscriber(start, language):
         assert subscriber.stdout.readline() == "error: the message is empty\n"
         daemon.sender.send(frame(ula_samples(-33, snr_db=80), 7))
         assert "frame 7: -33.00\n" in subscriber.stdout
+
+
+@pytest.mark.parametrize("language", ["c", "python"])
+def test_estimate(language):
+    printed = subprocess.check_output(command_of("estimate", language), text=True)
+    assert printed == "a source at 25.0 degrees\n"
 
 
 def test_the_demo_finds_every_source_and_stops():

@@ -2,7 +2,8 @@
 
 import subprocess
 
-from rig import BUILD, ROOT
+import pytest
+from rig import BUILD, ROOT, SANITIZED
 
 
 def install(folder, *variables):
@@ -23,6 +24,16 @@ def test_the_unit_starts_the_installed_program_on_the_installed_config(tmp_path)
     subprocess.run(check, check=True, capture_output=True)
     assert (prefix / "bin/doactl").exists()
     assert (prefix / "lib/doad/libdoad-cuda.so").exists() == (BUILD / "libdoad-cuda.so").exists()
+
+
+@pytest.mark.skipif(SANITIZED, reason="the library would need the sanitizer's flags")
+def test_a_program_builds_on_the_installed_library(tmp_path):
+    install("", f"PREFIX={tmp_path}")
+    script = """export PKG_CONFIG_PATH=lib/pkgconfig LD_LIBRARY_PATH=lib
+        cc -std=c99 -pedantic -Werror -fsyntax-only include/doad.h
+        cc "$0" $(pkg-config --cflags --libs doad) -lm && ./a.out"""
+    command = ["sh", "-ec", script, ROOT / "examples/estimate.c"]
+    assert "25.0 degrees" in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
 def test_installing_again_keeps_the_config(tmp_path):

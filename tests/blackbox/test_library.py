@@ -181,7 +181,7 @@ def test_shared_memory_goes_on_after_a_restart_and_says_so_at_the_close(start, p
     try:
         second.await_notice("READY=1")
         sender.send(x)
-        assert second.answers(1)[0]["sequence"] == 1
+        assert first.answers(1)[0]["sequence"] == 1  # its reader has found the second
         with pytest.raises(OSError, match="may have been lost"):
             sender.close()
     finally:

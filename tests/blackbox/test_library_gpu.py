@@ -79,6 +79,11 @@ def test_wild_frames_harm_no_other(order):
 def test_what_goes_by_way_of_the_host():
     x = sweep(20, 256)[0]
     assert_alike({**LINE, "averaging": 0.5}, x[[0] * 20])
+    assert_alike(LINE, x, heading_deg=40, pitch_deg=5)
+    tracking = doad.Finder({**LINE, "tracking": True}, backend="cuda")
+    for i in range(20):
+        result = tracking.estimate(torch.from_numpy(x[0]).cuda(), time_ns=(i + 1) * 10**8)
+    assert len(result[0]["tracks"]) == 1
     assert_alike(LINE, x, frequency_hz=np.linspace(1e9, 1.1e9, 20))
     assert_alike(LINE, x @ x.conj().swapaxes(1, 2) / 256, covariance=256)
 
@@ -96,3 +101,20 @@ def test_waits_for_the_stream_that_makes_the_frames():
 def test_a_finder_on_the_cpu_says_where_the_frames_are():
     with pytest.raises(ValueError, match="on a GPU"):
         doad.Finder(LINE, backend="cpu").estimate(torch.from_numpy(sweep(1, 8)[0]).cuda())
+
+
+@pytest.mark.parametrize(("elements", "snapshots"), [(17, 301), (42, 256), (64, 1024), (101, 1500)])
+def test_tensor_cores_keep_a_source_55_db_under_another(elements, snapshots):
+    rng = np.random.default_rng(elements)
+    steering = np.exp(1j * np.pi * np.arange(elements)[:, None] * np.sin(np.radians([-20, 30])))
+    draws = rng.standard_normal((8, elements + 2, snapshots, 2)) @ [1, 1j] / np.sqrt(2)
+    x = (steering * [10 ** (55 / 20), 1] @ draws[:, :2] + draws[:, 2:]).astype("c8")
+    array = {**LINE, "geometry": {**LINE["geometry"], "elements": elements}}
+    expected = doad.Finder(array, backend="cpu").estimate(x)
+    many = torch.from_numpy(x).cuda().repeat(32, 1, 1)
+    result = doad.Finder(array, backend="cuda", threads=1).estimate(many)
+    assert result.count[-8:].tolist() == expected.count.tolist() == [2] * 8
+    np.testing.assert_allclose(result.azimuth_deg[-8:], expected.azimuth_deg, atol=0.02)
+    np.testing.assert_allclose(
+        result.noise_db, 0, atol=1.5
+    )  # float's rounding shows on the CPU too
