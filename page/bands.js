@@ -26,11 +26,11 @@ export function drawBands(canvas, { spectrum, result }) {
   drawCells(plot, axis.count, rows, (column, row) => levels[(rows - 1 - row) * axis.count + column] / ceilingDb);
   drawAxes(plot, across, up, `${angle} across, white at ${Math.round(ceilingDb)} dB`, 0.12);
 
-  const height = (source, share) =>
-    up.at(rowOf(frequencies, (source.frequency_hz ?? frequencies[rows >> 1]) + share * (source.bandwidth_hz ?? 0)));
-  for (const source of result.sources) {
+  const sources = result.sources.filter((source) => "frequency_hz" in source);
+  const height = (source, share) => up.at(rowOf(frequencies, source.frequency_hz + share * (source.bandwidth_hz ?? 0)));
+  for (const source of sources) {
     const x = across.place(source[`${angle}_deg`]);
     for (const end of [-0.5, 0.5]) stroke(pen, [[x - 6, height(source, end)], [x + 6, height(source, end)]], "source", 2);
   }
-  drawSources(pen, result.sources, (direction, source) => [across.place(direction[`${angle}_deg`]), height(source, 0)]);
+  drawSources(pen, sources, (direction, source) => [across.place(direction[`${angle}_deg`]), height(source, 0)]);
 }

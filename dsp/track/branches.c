@@ -1,5 +1,7 @@
 #include "dsp/track/branches.h"
 
+#include "core/answer.h"
+
 /* A turn tells the branches apart once it is this large, and this many of the source's sigmas. A
  * mirror image has then moved twice as far, which neither noise nor a compass's error explains. */
 static const float LEAST_TURN_DEG = 4;
@@ -37,15 +39,13 @@ void branches_predict(branches *self, const motion_step *step) {
     }
 }
 
-static branch_match try_pair(const branches *self, int index, const detection *found, int fix,
-                             const motion_step *step) {
+static void try_pair(const branches *self, int index, const detection *found, int fix,
+                     const motion_step *step, branch_match *match) {
     const motion *filter = &self->list[index].filter;
-    branch_match match = {.branch = index, .fix = fix};
-    if (motion_may_reach(filter, &found->fixes[fix])) {
-        match.seen = motion_project(filter, &found->fixes[fix]);
-        match.likelihood = motion_likelihood(filter, &match.seen, step);
-    }
-    return match;
+    match->branch = index;
+    match->fix = fix;
+    motion_project(filter, &found->fixes[fix], &match->seen);
+    match->likelihood = motion_likelihood(filter, &match->seen, step);
 }
 
 /* Of the fixes whose bit is not in `taken`. */
@@ -62,23 +62,31 @@ static int nearest_fix(const detection *found, vec3 toward, unsigned taken) {
     return nearest;
 }
 
-branch_match branches_match(const branches *self, const detection *found, const motion_step *step) {
-    branch_match best = {0};
+void branches_match(const branches *self, const detection *found, const motion_step *step,
+                    branch_match *best) {
+    best->likelihood = 0;
     for (int i = 0; i < self->count; i++) {
-        int fix =
-            found->count > 1 ? max_int(nearest_fix(found, self->list[i].filter.toward, 0), 0) : 0;
-        branch_match match = try_pair(self, i, found, fix, step);
-        match.likelihood *= self->list[i].ruled_out ? RULED_OUT_ODDS : 1;
-        best = match.likelihood > best.likelihood ? match : best;
+        const branch *own = &self->list[i];
+        int fix = found->count > 1 ? max_int(nearest_fix(found, own->filter.toward, 0), 0) : 0;
+        if (!motion_may_reach(&own->filter, &found->fixes[fix])) {
+            continue;
+        }
+        branch_match rival;
+        branch_match *match = best->likelihood > 0 ? &rival : best;
+        try_pair(self, i, found, fix, step, match);
+        match->likelihood *= own->ruled_out ? RULED_OUT_ODDS : 1;
+        if (match->likelihood > best->likelihood) {
+            *best = *match;
+        }
     }
-    return best;
 }
 
 /* An alias may leap where the platform turns, and its filter then starts anew. */
 static void follow_fix(branches *self, int index, const detection *found, const motion_step *step) {
     branch *own = &self->list[index];
-    branch_match match = try_pair(self, index, found, own->fix, step);
-    if (match.likelihood > 0) {
+    branch_match match;
+    try_pair(self, index, found, own->fix, step, &match);
+    if (match.likelihood > 0 && motion_may_reach(&own->filter, &found->fixes[own->fix])) {
         motion_update(&own->filter, &match.seen, found->beamwidth_deg, step);
     } else {
         motion_start(&own->filter, &found->fixes[own->fix], found->beamwidth_deg, step->axes);
@@ -146,7 +154,8 @@ static bool judge_leg(branches *self, const detection *found, float sigma_deg) {
     }
     float enough_deg =
         at_least(LEAST_TURN_DEG, TURN_SIGMAS * at_least(sigma_deg, self->leg.sigma_deg));
-    float turn_deg = (float)fabs(remainder(found->heading_deg - self->leg.heading_deg, 360));
+    float turn_deg =
+        (float)fabs(bearing_within_turn(found->heading_deg - self->leg.heading_deg + 180) - 180);
     /* A sudden turn blurs even the true direction by a part of itself. */
     if (least_deg > STILL_SHARE * at_least(enough_deg, STILL_SHARE * turn_deg)) {
         if (turn_deg < STRAIGHT_SHARE * enough_deg) {
@@ -197,14 +206,4 @@ const branch *branches_leader(const branches *self) {
         }
     }
     return leader;
-}
-
-const branch *branches_nearest(const branches *self, vec3 toward) {
-    const branch *nearest = self->list;
-    for (const branch *other = nearest + 1; other < self->list + self->count; other++) {
-        if (vec3_dot(other->filter.toward, toward) > vec3_dot(nearest->filter.toward, toward)) {
-            nearest = other;
-        }
-    }
-    return nearest;
 }

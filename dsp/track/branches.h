@@ -48,12 +48,22 @@ typedef struct {
 
 void branches_start(branches *self, const detection *found, int axes);
 void branches_predict(branches *self, const motion_step *step);
-branch_match branches_match(const branches *self, const detection *found, const motion_step *step);
+void branches_match(const branches *self, const detection *found, const motion_step *step,
+                    branch_match *best);
 void branches_update(branches *self, const detection *found, const branch_match *match,
                      const motion_step *step);
 /* The one to report: of those not ruled out, the first in its source's order. */
 const branch *branches_leader(const branches *self);
-const branch *branches_nearest(const branches *self, vec3 toward);
+
+static inline const branch *branches_nearest(const branches *self, vec3 toward) {
+    const branch *nearest = self->list;
+    for (const branch *other = nearest + 1; other < self->list + self->count; other++) {
+        if (vec3_dot(other->filter.toward, toward) > vec3_dot(nearest->filter.toward, toward)) {
+            nearest = other;
+        }
+    }
+    return nearest;
+}
 
 /* Rules most pairs out at a glance. */
 static inline bool branches_may_match(const branches *self, const detection *found) {

@@ -21,7 +21,7 @@ static const per_model MANNERS = {0.55F, 0.25F, 0.15F, 0.05F};
 static const float LEAST_TRUSTED = 0.03F;
 
 /* The plane is moved once the estimate is this far from its centre. */
-static const float RECENTRE_DEG = 1;
+static const float RECENTRE_DEG = 2;
 /* Below this a float's rounding would count as motion. */
 static const float LEAST_SIGMA_DEG = 1e-4F;
 
@@ -49,7 +49,7 @@ static void set_agility(motion *self, const plane_fix *fix, float beamwidth_deg,
         (per_model){square(CALMEST_ACCELERATION) * variance, calm, sqrtf(calm * agile), agile};
 }
 
-static axis_estimate combine(const axis_models *models, per_model weight) {
+static inline axis_estimate combine(const axis_models *models, per_model weight) {
     float angle = sum_of(weight * models->angle);
     float rate = sum_of(weight * models->rate);
     per_model ahead = models->angle - angle;
@@ -78,7 +78,7 @@ static void turn_axes(axis_models models[2], float cosine, float sine) {
 
 /* Slides the plane along a great circle to the estimate, and lines it up with the meridian, along
  * which a source's two errors are independent. */
-static void recentre(motion *self, float distance_deg, int axes) {
+__attribute__((noinline)) static void recentre(motion *self, float distance_deg, int axes) {
     vec3 way = vec3_plus(vec3_scaled(self->tangents[0], self->estimate[0].angle / distance_deg),
                          self->estimate[1].angle / distance_deg, self->tangents[1]);
     float sine;
@@ -101,7 +101,7 @@ static void recentre(motion *self, float distance_deg, int axes) {
     }
 }
 
-static void estimate(motion *self, int axes) {
+static inline void estimate(motion *self, int axes) {
     for (int axis = 0; axis < axes; axis++) {
         self->estimate[axis] = combine(&self->models[axis], self->weight);
     }
@@ -109,31 +109,31 @@ static void estimate(motion *self, int axes) {
     if (distance2 > square(RECENTRE_DEG)) {
         recentre(self, sqrtf(distance2), axes);
     }
-    /* The plane is the stereographic one, which needs no trigonometry. */
+    /* The plane is the stereographic one, whose scale this near the centre is a short series. */
     float x = self->estimate[0].angle * (1 / DEGREES);
     float y = self->estimate[1].angle * (1 / DEGREES);
-    float scale = 4 / (4 + x * x + y * y);
+    float scale = 1 - (x * x + y * y) / 4;
     self->toward =
         vec3_plus(vec3_plus(vec3_scaled(self->centre, 2 * scale - 1), scale * x, self->tangents[0]),
                   scale * y, self->tangents[1]);
 }
 
-plane_fix motion_project(const motion *self, const world_fix *fix) {
+void motion_project(const motion *self, const world_fix *fix, plane_fix *seen) {
     float scale = 2 * DEGREES / at_least(1 + vec3_dot(fix->toward, self->centre), 1e-3F);
-    plane_fix seen = {.crowded = false};
+    seen->crowded = false;
     for (int axis = 0; axis < 2; axis++) {
         vec3 tangent = self->tangents[axis];
-        seen.angle[axis] = scale * vec3_dot(fix->toward, tangent);
-        seen.variance[axis] = square(LEAST_SIGMA_DEG) + square(vec3_dot(fix->errors[0], tangent)) +
-                              square(vec3_dot(fix->errors[1], tangent));
+        seen->angle[axis] = scale * vec3_dot(fix->toward, tangent);
+        seen->variance[axis] = square(LEAST_SIGMA_DEG) + square(vec3_dot(fix->errors[0], tangent)) +
+                               square(vec3_dot(fix->errors[1], tangent));
     }
-    return seen;
 }
 
 void motion_start(motion *self, const world_fix *fix, float beamwidth_deg, int axes) {
     *self = (motion){.probability = MANNERS, .weight = MANNERS, .centre = fix->toward};
     tangents_about(vec3_of(0, 0, 1), self->centre, self->tangents);
-    plane_fix seen = motion_project(self, fix);
+    plane_fix seen;
+    motion_project(self, fix, &seen);
     for (int axis = 0; axis < axes; axis++) {
         self->models[axis].angle_variance = all_models(seen.variance[axis]);
     }
@@ -177,7 +177,7 @@ void motion_predict(motion *self, const motion_step *step) {
 
 /* Each model's density of the fix. (1 + d²/16)^-8 stands for exp(-d²/2): it is as wide, cheaper,
  * and has the heavier tails that real errors have. */
-static per_model densities(const motion *self, const plane_fix *fix, int axes) {
+static inline per_model densities(const motion *self, const plane_fix *fix, int axes) {
     per_model distance2 = {0};
     per_model spread = all_models(1);
     for (int axis = 0; axis < axes; axis++) {
@@ -196,7 +196,7 @@ static per_model densities(const motion *self, const plane_fix *fix, int axes) {
     return density * density * spread;
 }
 
-float motion_likelihood(const motion *self, const plane_fix *fix, const motion_step *step) {
+float motion_likelihood(const motion *self, plane_fix *fix, const motion_step *step) {
     float reach = 0;
     for (int axis = 0; axis < step->axes; axis++) {
         const axis_estimate *known = &self->estimate[axis];
@@ -204,17 +204,22 @@ float motion_likelihood(const motion *self, const plane_fix *fix, const motion_s
                          leeway_deg(self, known->rate, step);
         reach += square((fix->angle[axis] - known->angle) / gate_deg);
     }
-    return reach < 1 ? sum_of(self->probability * densities(self, fix, step->axes)) : 0;
+    if (!(reach < 1)) {
+        return 0;
+    }
+    fix->density = densities(self, fix, step->axes);
+    return sum_of(self->probability * fix->density);
 }
 
 /* A source that passed the gate is followed, even if the agile model did not expect it. */
-static void allow_jump(axis_models *models, float angle, float variance, float interval_s) {
+static bool allow_jump(axis_models *models, float angle, float variance, float interval_s) {
     float missing = square((angle - models->angle[AGILE_MODEL]) / SWERVE_SIGMAS) - variance -
                     models->angle_variance[AGILE_MODEL];
     if (missing > 0) {
         models->angle_variance[AGILE_MODEL] += missing;
         models->rate_variance[AGILE_MODEL] += missing / square(interval_s);
     }
+    return missing > 0;
 }
 
 static void correct(axis_models *models, float angle, float variance) {
@@ -249,13 +254,17 @@ static void mix(axis_models *models, const axis_estimate *known, per_model share
 
 void motion_update(motion *self, const plane_fix *fix, float beamwidth_deg,
                    const motion_step *step) {
+    bool changed = fix->crowded;
     for (int axis = 0; axis < step->axes; axis++) {
-        allow_jump(&self->models[axis], fix->angle[axis], fix->variance[axis], step->interval_s);
+        changed |= allow_jump(&self->models[axis], fix->angle[axis], fix->variance[axis],
+                              step->interval_s);
     }
-    per_model probability = self->probability * densities(self, fix, step->axes);
-    probability *= 1 / sum_of(probability);
-    self->weight = larger_of(probability - LEAST_TRUSTED, all_models(0));
-    self->weight *= 1 / sum_of(self->weight);
+    per_model probability =
+        self->probability * (changed ? densities(self, fix, step->axes) : fix->density);
+    float total = sum_of(probability);
+    per_model weight = larger_of(probability - LEAST_TRUSTED * total, all_models(0));
+    self->weight = weight / sum_of(weight);
+    probability /= total;
     for (int axis = 0; axis < step->axes; axis++) {
         correct(&self->models[axis], fix->angle[axis], fix->variance[axis]);
     }

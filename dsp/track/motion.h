@@ -47,14 +47,15 @@ typedef struct {
 /* A source in a filter's plane. */
 typedef struct {
     float angle[2], variance[2];
+    per_model density; /* of the fix in each model, once motion_likelihood() has let it in */
     bool crowded; /* a neighbour widens the variance, which then says nothing about the target */
 } plane_fix;
 
 void motion_start(motion *self, const world_fix *fix, float beamwidth_deg, int axes);
 void motion_predict(motion *self, const motion_step *step);
-plane_fix motion_project(const motion *self, const world_fix *fix);
+void motion_project(const motion *self, const world_fix *fix, plane_fix *seen);
 /* The probability density of the fix, per degree on each axis. 0 outside the gate. */
-float motion_likelihood(const motion *self, const plane_fix *fix, const motion_step *step);
+float motion_likelihood(const motion *self, plane_fix *fix, const motion_step *step);
 void motion_update(motion *self, const plane_fix *fix, float beamwidth_deg,
                    const motion_step *step);
 

@@ -38,7 +38,7 @@ static const float DISTINCT_SIGMAS = 2;
 static const float MERGE_MEMORY_FRAMES = 8;
 /* Two sources that are closer than so many sigmas err by more than their sigmas say, which would
  * pass for a manoeuvre just before they merge. Their variance is widened, up to a limit. */
-static const float RESOLVED_SIGMAS = 12;
+static const float RESOLVED_SIGMAS = 7;
 static const float MOST_WIDENING = 9;
 /* A source that is this much weaker hardly moves the other. */
 static const float NEGLIGIBLE_DB = 10;
@@ -157,8 +157,11 @@ void track_mind_neighbour(track *self, track *other, const detection *found, bra
     if (other->fed) {
         for (int axis = 0; axis < axes; axis++) {
             float *variance = &match->seen.variance[axis];
-            *variance *=
-                at_most(1 + square(RESOLVED_SIGMAS) * *variance / apart2_deg, MOST_WIDENING);
+            float widening = square(RESOLVED_SIGMAS) * *variance / apart2_deg;
+            if (widening > 1) {
+                match->seen.crowded = true;
+                *variance *= at_most(1 + widening, MOST_WIDENING);
+            }
         }
     } else if (shares_source(self, other, beside, apart, match, axes)) {
         /* The source lies between the two and would bend both courses, so they keep their own. */

@@ -14,6 +14,7 @@ static const float MAX_RATE_SIGMAS = 3;
 static const float WIDEST_BEAM_DEG = 60;
 /* A source is no vaguer than this, and one with no sigma counts as such. */
 static const float VAGUEST_DEG = 20;
+static const float VAGUEST_POLAR_DEG = 90; /* of azimuth, which is a small angle there */
 /* The false sources in a frame are the mean over about this many frames, and at least one. */
 static const float CLUTTER_FRAMES = 16;
 /* A narrow scan holds few false sources, since those outside it are not reported. */
@@ -95,7 +96,7 @@ static void take_pose(tracker *self, const doa_answer *answer) {
         kept->world_heading_deg = answer->heading_deg + kept->north_deg;
     }
     kept->follows_heading = has_heading;
-    pose.heading_deg = kept->world_heading_deg != 0 ? kept->world_heading_deg : NAN;
+    pose.heading_deg = kept->world_heading_deg != 0 ? kept->world_heading_deg : NAN; /* quicker */
     attitude_set(&self->stance, pose);
 }
 
@@ -126,12 +127,9 @@ static void detect(const tracker *self, const doa_answer *answer, const doa_sour
     found->beamwidth_deg = at_most(DEGREES / wavelengths, WIDEST_BEAM_DEG);
     found->heading_deg = answer->heading_deg;
     found->count = min_int(1 + (int)source->alias_count, MAX_BRANCHES);
-    /* Near the pole, a whole turn of azimuth is a small error. */
-    float azimuth_sigma_deg = at_most(
-        source->azimuth_sigma_deg, self->step.axes == 2 && source->azimuth_sigma_deg > 0 &&
-                                           fabs(source->direction.elevation_deg) > 90 - VAGUEST_DEG
-                                       ? 90
-                                       : VAGUEST_DEG);
+    bool is_polar = fabs(source->direction.elevation_deg) > 90 - VAGUEST_DEG;
+    float azimuth_sigma_deg =
+        at_most(source->azimuth_sigma_deg, is_polar ? VAGUEST_POLAR_DEG : VAGUEST_DEG);
     for (int i = 0; i < found->count; i++) {
         doa_direction direction =
             i == 0 ? source->direction : answer->result.aliases[source->first_alias + i - 1];
@@ -153,7 +151,7 @@ static void assign(tracker *self, const doa_answer *answer) {
             if (!branches_may_match(&candidate->directions, found)) {
                 continue;
             }
-            *match = branches_match(&candidate->directions, found, &self->step);
+            branches_match(&candidate->directions, found, &self->step, match);
             self->table.gains[source][i] = track_gain(candidate, found, match);
         }
     }
@@ -229,19 +227,22 @@ static void start_tracks(tracker *self, int64_t time_ns) {
     kept->births += (at_least(births, 1) - kept->births) / CLUTTER_FRAMES;
 }
 
-static doa_sighting sighting_of(const tracker *self, vec3 toward) {
-    doa_sighting seen = {attitude_to_array(&self->stance, toward), {NAN, NAN}};
-    double world_deg = self->kept.world_heading_deg - seen.direction.azimuth_deg;
-    if (self->stance.tilted) {
-        seen.compass = attitude_bearing(&self->stance, toward);
-        world_deg = seen.compass.bearing_deg;
-    }
-    seen.compass.bearing_deg =
-        self->kept.follows_heading ? bearing_within_turn(world_deg - self->kept.north_deg) : NAN;
-    return seen;
+static void sight(const tracker *self, vec3 toward, doa_sighting *out) {
+    doa_direction direction = attitude_to_array(&self->stance, toward);
+    doa_bearing world =
+        self->stance.tilted
+            ? attitude_bearing(&self->stance, toward)
+            : (doa_bearing){self->kept.world_heading_deg - direction.azimuth_deg, NAN};
+    out->direction.azimuth_deg = direction.azimuth_deg;
+    out->direction.elevation_deg = direction.elevation_deg;
+    out->compass.altitude_deg = world.altitude_deg;
+    out->compass.bearing_deg = self->kept.follows_heading
+                                   ? bearing_within_turn(world.bearing_deg - self->kept.north_deg)
+                                   : NAN;
 }
 
-static doa_track describe(const tracker *self, const track *known, const motion *filter) {
+static void describe(const tracker *self, const track *known, const motion *filter,
+                     doa_track *out) {
     const frame_clock *clock = &self->kept.clock;
     float sigmas_deg[2] = {sqrtf(filter->estimate[0].angle_variance), NAN};
     float rates_dps[2] = {filter->estimate[0].rate, NAN};
@@ -255,17 +256,16 @@ static doa_track describe(const tracker *self, const track *known, const motion 
         }
     }
     int azimuth = self->stance.kind == SIGHT_ELEVATION;
-    return (doa_track){.id = known->id,
-                       .sighting = sighting_of(self, filter->toward),
-                       .azimuth_sigma_deg = sigmas_deg[azimuth],
-                       .elevation_sigma_deg = sigmas_deg[1 - azimuth],
-                       .azimuth_rate_dps = clock->intervals > 0 ? rates_dps[azimuth] : NAN,
-                       .elevation_rate_dps = clock->intervals > 0 ? rates_dps[1 - azimuth] : NAN,
-                       .age_s = known->born_ns < clock->time_ns
-                                    ? seconds_between(known->born_ns, clock->time_ns)
-                                    : 0,
-                       .frequency_hz = known->frequency_hz,
-                       .coasting = !known->fed};
+    out->id = known->id;
+    sight(self, filter->toward, &out->sighting);
+    out->azimuth_sigma_deg = sigmas_deg[azimuth];
+    out->elevation_sigma_deg = sigmas_deg[1 - azimuth];
+    out->azimuth_rate_dps = clock->intervals > 0 ? rates_dps[azimuth] : NAN;
+    out->elevation_rate_dps = clock->intervals > 0 ? rates_dps[1 - azimuth] : NAN;
+    out->age_s =
+        known->born_ns < clock->time_ns ? seconds_between(known->born_ns, clock->time_ns) : 0;
+    out->frequency_hz = known->frequency_hz;
+    out->coasting = !known->fed;
 }
 
 static uint32_t report(const tracker *self, track_room room) {
@@ -278,12 +278,13 @@ static uint32_t report(const tracker *self, track_room room) {
         }
         const branch *leader = branches_leader(&known->directions);
         doa_track *out = &room.tracks[count++];
-        *out = describe(self, known, &leader->filter);
+        describe(self, known, &leader->filter, out);
         out->first_alias = aliases;
+        out->alias_count = 0;
         for (int i = 0; i < known->directions.count && aliases < MAX_TRACK_ALIASES; i++) {
             const branch *other = &known->directions.list[i];
             if (other != leader && !other->ruled_out) {
-                room.track_aliases[aliases++] = sighting_of(self, other->filter.toward);
+                sight(self, other->filter.toward, &room.track_aliases[aliases++]);
                 out->alias_count++;
             }
         }

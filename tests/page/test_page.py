@@ -155,7 +155,7 @@ def test_a_ring_has_a_polar_plot_with_north_up(page, serve):
 
 def test_a_track_runs_straight_down_the_compass_while_the_platform_turns(page, serve):
     ring = array(RING, scan={"elevation_deg": 0}, tracking=True)
-    swinging = ["--source", "-170,0,5", "--to", "-110"]
+    swinging = ["--source", "170,0,5", "--to", "110"]
     daemon = serve([ring], "-40,0,10", extra=["--heading", 50, "--turn", 20, *swinging])
     page.open(daemon)
     page.await_text("sources", r"(?s)T\d.*T\d")
@@ -166,9 +166,9 @@ def test_a_track_runs_straight_down_the_compass_while_the_platform_turns(page, s
         return len(set(rows)) > 20 and list(columns / trail.shape[1] * 360)
 
     bearings_deg = np.array(eventually(trail_deg))
+    page.photograph("tracks")
     assert np.abs(bearings_deg - 90).max() < 2
     assert has_colour(page.box("waterfall"), TRACK)[:20].sum() > 400, "the labels"
-    page.photograph("tracks")
 
 
 def test_a_wideband_array_shows_each_source_at_its_frequency(page, start, tmp_path):
@@ -189,8 +189,35 @@ def test_a_wideband_array_shows_each_source_at_its_frequency(page, start, tmp_pa
     for azimuth_deg, centre_hz in (-40, 1200), (25, 2800):
         row = pixels[round((3400 - centre_hz - 150) / 2900 * len(pixels))].min(axis=1)
         assert row.argmax() / len(row) * 180 - 90 == pytest.approx(azimuth_deg, abs=4)
-    assert has_colour(pixels, SOURCE).any()
     page.photograph("wideband")
+
+
+SHOW_RESULT = """const [view, done] = arguments;
+    Object.defineProperty(document, "hidden", { value: true });
+    setTimeout(async () => {
+      document.getElementById("bands-card").hidden = false;
+      (await import("./panels.js")).showSources(view.result);
+      (await import("./bands.js")).drawBands(document.getElementById("bands"), view);
+      done();
+    }, 1000);"""
+
+
+def test_a_channel_is_marked_and_named_to_its_own_width(page, serve):
+    page.open(serve([ula()]))
+    page.await_text("state", "No frames are arriving")
+    axis = {"from_deg": -90, "step_deg": 2, "count": 91}
+    rows = {"frequencies_hz": [433.5e6 + 12.5e3 * i for i in range(80)], "values_db": [0] * 80 * 91}
+    channel = {"azimuth_deg": 45, "frequency_hz": 434_250_000, "bandwidth_hz": 50e3}
+    coasting = {"id": 7, "azimuth_deg": -10, "coasting": True}
+    view = {
+        "spectrum": {"azimuth": axis, "by_frequency": {"axis": axis, **rows}},
+        "result": {"sources": [{**channel, "snr_db": 9, "peak_db": 20}], "tracks": [coasting]},
+    }
+    page.browser.execute_async_script(SHOW_RESULT, view)
+    assert re.search(r"(?s)434\.25 MHz\s+50 kHz wide.*T7.*-10\.00°\s+coasting", page.text("sources"))
+    marks = has_colour(page.pixels("bands")[MARGINS["top"] : -MARGINS["bottom"]], SOURCE)
+    assert np.median(np.nonzero(marks)[0]) / len(marks) == pytest.approx(1 - 60.5 / 80, abs=0.03)
+    page.photograph("channel")
 
 
 def test_an_upright_line_is_drawn_along_its_elevation(page, serve):
