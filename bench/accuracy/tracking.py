@@ -80,7 +80,10 @@ def detections(scene: Scene) -> Iterator[tuple[datetime, set[Any]]]:
     for frame in range(FRAMES):
         time = datetime(2000, 1, 1) + timedelta(seconds=frame)
         sources = scene.found[frame]["sources"]
-        yield time, {Detection([s["azimuth_deg"]], time, sensor(s["azimuth_sigma_deg"])) for s in sources}
+        yield (
+            time,
+            {Detection([s["azimuth_deg"]], time, sensor(s["azimuth_sigma_deg"])) for s in sources},
+        )
 
 
 def sensor(sigma_deg: float) -> Any:
@@ -91,7 +94,9 @@ def stone_soup_tracks(scene: Scene, process_noise: float) -> Iterator[Listed]:
     """With doad's gate, its three sources to confirm, and its 15 frames of coasting."""
     updater = KalmanUpdater(sensor(1))
     predictor = KalmanPredictor(ConstantVelocity(process_noise))
-    associator = NearestNeighbour(DistanceHypothesiser(predictor, updater, Mahalanobis(), missed_distance=4))
+    associator = NearestNeighbour(
+        DistanceHypothesiser(predictor, updater, Mahalanobis(), missed_distance=4)
+    )
     initiator = MultiMeasurementInitiator(
         prior_state=GaussianState([0, 0], np.diag([0, 0.5**2])),
         deleter=UpdateTimeStepsDeleter(3),
@@ -147,7 +152,10 @@ def main(count: int) -> int:
         rng = np.random.default_rng(1)
         scenes = [draw_scene(rng, positions) for _ in range(count)]
         ours = totals([score(scene, doad_tracks(scene)) for scene in scenes])
-        theirs = [totals([score(scene, stone_soup_tracks(scene, noise)) for scene in scenes]) for noise in PROCESS_NOISES]
+        theirs = [
+            totals([score(scene, stone_soup_tracks(scene, noise)) for scene in scenes])
+            for noise in PROCESS_NOISES
+        ]
         switches, gospa = (min(column) for column in zip(*theirs, strict=True))
         print(f"| {name} | {ours[0]} | {switches} | {ours[1]:.2f}° | {gospa:.2f}° |", flush=True)
         holds &= 2 * ours[0] <= switches

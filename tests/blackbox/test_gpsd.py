@@ -100,7 +100,9 @@ def test_a_compass_steers_the_bearings_across_a_restart_of_gpsd(receiver, start)
 
     def await_bearing(heading_deg, bearing_deg):
         receiver.state = {"knots": 0, "course": 0, "heading": heading_deg}
-        eventually(lambda: round(daemon.ask(at_40)["sources"][0].get("bearing_deg", -1)) == bearing_deg)
+        eventually(
+            lambda: round(daemon.ask(at_40)["sources"][0].get("bearing_deg", -1)) == bearing_deg
+        )
 
     command = ("send", "-c", daemon.config, f"gpsd://{receiver.address}", "--mounting", 90)
     with contextlib.ExitStack() as feeding:

@@ -5,7 +5,22 @@ import json
 import numpy as np
 import pytest
 import zmq
-from motion import *
+from motion import (
+    LEVEL,
+    RING,
+    SECOND_NS,
+    SOLID,
+    START_NS,
+    apart_deg,
+    bearings,
+    custom,
+    frame,
+    line,
+    pose,
+    ring,
+    samples,
+    seen_from,
+)
 from rig import eventually, run
 
 RNG = np.random.default_rng(1)

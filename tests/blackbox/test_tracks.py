@@ -7,7 +7,20 @@ import itertools
 import numpy as np
 import pytest
 from clients import output_of
-from motion import *
+from motion import (
+    LEVEL,
+    RING,
+    SECOND_NS,
+    SOLID,
+    START_NS,
+    apart_deg,
+    bearings,
+    custom,
+    frame,
+    line,
+    samples,
+    toward,
+)
 from rig import run, write_config
 
 LINE = line(16, 1)
@@ -53,7 +66,9 @@ def nearest(tracks, azimuth_deg):
     ("positions", "period_s", "step_deg", "frames"),
     [(LINE, 1, 0.3, 80), (LINE, 0.001, 0.3, 80), (LINE, 0.001, 0.004, 2000), (RING, 0.1, 0.3, 160)],
 )
-def test_ids_survive_a_crossing_in_which_the_sources_merge(follower, positions, period_s, step_deg, frames):
+def test_ids_survive_a_crossing_in_which_the_sources_merge(
+    follower, positions, period_s, step_deg, frames
+):
     follow = follower(positions)
     for meeting_deg in -20, 0, 20:
         follow.now_ns += 100 * SECOND_NS
@@ -100,7 +115,9 @@ def test_a_track_coasts_through_a_fade_and_ends_after_its_source(follower, perio
     present = np.repeat([True, False, True, False], [seen, fade, 10, 3 * fade + 100])
     path = 30 + np.arange(len(present)) * period_s
     follow = follower()
-    rows = follow([[az] * there for az, there in zip(path, present.tolist(), strict=True)], period_s)
+    rows = follow(
+        [[az] * there for az, there in zip(path, present.tolist(), strict=True)], period_s
+    )
     (coasting,), (back,) = rows[seen + fade - 1 : seen + fade + 1]
     assert ids(rows) == {1} and coasting["coasting"] and not back["coasting"] and rows[-1] == []
     assert apart_deg(coasting["azimuth_deg"], path[seen + fade - 1]) < 1.5
@@ -140,7 +157,9 @@ def test_ids_survive_a_reload_and_are_never_used_twice(follower):
 
 
 @pytest.mark.parametrize("side", [1, -1])
-@pytest.mark.parametrize(("turn_dps", "drift_dps"), [(1, 0), (-0.2, 0), (25, 0), (-1, 0.2), (0.3, 0.6)])
+@pytest.mark.parametrize(
+    ("turn_dps", "drift_dps"), [(1, 0), (-0.2, 0), (25, 0), (-1, 0.2), (0.3, 0.6)]
+)
 def test_a_turn_tells_port_from_starboard(follower, side, turn_dps, drift_dps):
     headings = 350 + np.clip(turn_dps * np.maximum(np.arange(70) - 30, 0), -25, 25)
     truth = 350 + side * 75 + drift_dps * np.arange(70)

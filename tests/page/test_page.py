@@ -100,7 +100,9 @@ def serve(start, tmp_path):
             scene = [word for source in sources for word in ("--source", source)]
             if scene:
                 options = ["-c", daemon.config, "--array", arrays[0]["name"], "--rate", 30]
-                daemon.stream = streams.enter_context(doactl_running("sim", *options, *scene, *extra))
+                daemon.stream = streams.enter_context(
+                    doactl_running("sim", *options, *scene, *extra)
+                )
             return daemon
 
         yield serve_scene
@@ -214,7 +216,9 @@ def test_a_channel_is_marked_and_named_to_its_own_width(page, serve):
         "result": {"sources": [{**channel, "snr_db": 9, "peak_db": 20}], "tracks": [coasting]},
     }
     page.browser.execute_async_script(SHOW_RESULT, view)
-    assert re.search(r"(?s)434\.25 MHz\s+50 kHz wide.*T7.*-10\.00°\s+coasting", page.text("sources"))
+    assert re.search(
+        r"(?s)434\.25 MHz\s+50 kHz wide.*T7.*-10\.00°\s+coasting", page.text("sources")
+    )
     marks = has_colour(page.pixels("bands")[MARGINS["top"] : -MARGINS["bottom"]], SOURCE)
     assert np.median(np.nonzero(marks)[0]) / len(marks) == pytest.approx(1 - 60.5 / 80, abs=0.03)
     page.photograph("channel")
