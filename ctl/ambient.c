@@ -91,7 +91,10 @@ static bool make_factors(ambient *self, const doa_frame *header, double level_db
     double power = pow(10, level_db / 10) * (sample_is_complex(header->type) ? 1 : 2);
     double size = sqrt(self->inverse != NULL ? power / (double)self->bins : power);
     double complex *matrix = malloc(sizeof *matrix * values);
-    bool made = matrix != NULL || error_no_memory(error);
+    if (matrix == NULL) {
+        return error_no_memory(error);
+    }
+    bool made = true;
     for (size_t slice = 0; made && slice < self->slices; slice++) {
         double turns = (double)(first_bin(self, slice) + first_bin(self, slice + 1) - 1) / 2 /
                        (double)self->length;

@@ -41,7 +41,7 @@ static per_model all_models(float value) {
 }
 
 static void set_agility(motion *self, const plane_fix *fix, float beamwidth_deg, int axes) {
-    float variance = at_most(fix->variance[0], fix->variance[axes - 1]);
+    float variance = at_most(fix->variance[0], fix->variance[axes > 1]);
     self->swerve_deg = clamp(beamwidth_deg / 2, LEAST_SWERVE_DEG, MOST_SWERVE_DEG);
     float calm = square(CALM_ACCELERATION) * variance;
     float agile = at_least(square(self->swerve_deg / SWERVE_SIGMAS), variance);
@@ -132,7 +132,7 @@ void motion_project(const motion *self, const world_fix *fix, plane_fix *seen) {
 void motion_start(motion *self, const world_fix *fix, float beamwidth_deg, int axes) {
     *self = (motion){.probability = MANNERS, .weight = MANNERS, .centre = fix->toward};
     tangents_about(vec3_of(0, 0, 1), self->centre, self->tangents);
-    plane_fix seen;
+    plane_fix seen = {0};
     motion_project(self, fix, &seen);
     for (int axis = 0; axis < axes; axis++) {
         self->models[axis].angle_variance = all_models(seen.variance[axis]);
