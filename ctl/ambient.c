@@ -142,9 +142,12 @@ static bool make_room(ambient *self, const doa_frame *header, doa_error *error) 
     self->factors = calloc(self->slices * elements * elements, sizeof *self->factors);
     self->white = calloc(elements * self->length, sizeof *self->white);
     self->rows = calloc(elements * self->length, sizeof *self->rows);
-    return (self->factors && self->white && self->rows &&
-            (self->inverse || header->sample_rate_hz == 0)) ||
-           error_no_memory(error);
+    bool made = self->factors && self->white && self->rows &&
+                (self->inverse || header->sample_rate_hz == 0);
+    if (!made) {
+        error_no_memory(error);
+    }
+    return made;
 }
 
 static bool choose_shape(ambient *self, const char *word, doa_error *error) {
