@@ -132,10 +132,10 @@ static void lay_out(ambient *self, const doa_frame *header) {
 static bool make_room(ambient *self, const doa_frame *header, doa_error *error) {
     size_t elements = self->array->elements;
     if (sizeof *self->factors * self->slices * elements * elements > MOST_FACTOR_BYTES) {
-        return error_set(
-            error, ERROR_TOO_LARGE,
-            "--ambient needs over %d MiB for this array; lower --sample-rate or --snapshots",
-            MOST_FACTOR_BYTES >> 20);
+        error_set(error, ERROR_TOO_LARGE,
+                  "--ambient needs over %d MiB for this array; lower --sample-rate or --snapshots",
+                  MOST_FACTOR_BYTES >> 20);
+        return false;
     }
     self->inverse =
         header->sample_rate_hz > 0 ? kiss_fft_alloc((int)self->length, true, NULL, NULL) : NULL;
