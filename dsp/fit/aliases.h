@@ -113,14 +113,28 @@ CREW void list_grating_lobes(fit_state *self, const scanned_grid *scanned, float
     }
 }
 
-/* Moves the direction that is to be reported to the front. */
-TEAM void put_preferred_first(const scan_region *scan, const alias_list *list) {
-    for (int i = 1; crew_leads() && i < list->count; i++) {
+/* Moves the direction that is to be reported to the front. The fitted one gives way only to an
+ * alias that fits as well, or if it lies beyond the scan. */
+TEAM void put_preferred_first(const fit_state *self, const measured_source *source,
+                              const alias_list *list) {
+    vec3 fitted = list->directions[0];
+    vec3 preferred = fitted;
+    int place = 0;
+    for (int i = 1; i < list->count; i++) {
         vec3 u = list->directions[i];
-        if (region_prefers(scan, u, list->directions[0])) {
-            list->directions[i] = list->directions[0];
-            list->directions[0] = u;
+        bool as_good = !source->shown ||
+                       1 - beam_pattern(&self->array, region_folded(&self->model->scan, fitted),
+                                        region_folded(&self->model->scan, u)) <
+                           LEAST_ALIAS_DIFFERENCE + source->variance;
+        if (as_good && region_prefers(&self->model->scan, u, preferred)) {
+            preferred = u;
+            place = i;
         }
+    }
+    crew_sync();
+    if (crew_leads()) {
+        list->directions[place] = fitted;
+        list->directions[0] = preferred;
     }
     crew_sync();
 }
@@ -137,7 +151,7 @@ CREW void list_aliases(fit_state *self, const scanned_grid *lobes, int *ends) {
         if (lobes != NULL) {
             list_grating_lobes(self, lobes, self->sources[source].variance, &list);
         }
-        put_preferred_first(&self->model->scan, &list);
+        put_preferred_first(self, &self->sources[source], &list);
         used += list.count;
         if (crew_leads()) {
             chosen->directions[source] = list.directions[0];
