@@ -2,6 +2,8 @@
 
 #include "cuda/transfer.h"
 
+#include <assert.h>
+
 enum {
     WIDEST_SAMPLE_BYTES = 16,
     WIDEST_GAP_BYTES = 256,  /* pinned frames with only a header between them share a copy */
@@ -137,6 +139,8 @@ bool ingest_begin(cuda_ingest *self, const batch_layout *layout, const array_pla
     }
     ingest_room host = lay_out(&self->host, plan, frames, raw);
     ingest_room device = lay_out(&self->device, plan, frames, raw);
+    assert(host.left_to_host != NULL && host.samples != NULL && host.frames != NULL &&
+           host.wiring != NULL);
     self->health = host.health;
     self->job = (unpack_job){.frames = raw->on_device ? NULL : device.frames,
                              .first = *raw->frames,

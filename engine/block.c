@@ -5,6 +5,7 @@
 #include "dsp/covariance/staging.h"
 #include "engine/workers.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 enum {
@@ -45,13 +46,18 @@ static size_t share_for(const block_run *run) {
     return MAX(1, MIN(MIN(even, most), MOST_SHARE_FRAMES));
 }
 
+static size_t stream_of(const block_run *run, size_t share) {
+    assert(run->streams > 0);
+    return share % run->streams;
+}
+
 static backend *backend_of(const block_run *run, size_t share) {
-    return estimator_backend(run->core->workers[share % run->streams].estimator);
+    return estimator_backend(run->core->workers[stream_of(run, share)].estimator);
 }
 
 static bool start_share(block_run *run, size_t share, doa_error *error) {
     size_t first = share * run->share;
-    frame_batch *batch = &run->batches[share % run->streams];
+    frame_batch *batch = &run->batches[stream_of(run, share)];
     *batch = run->one;
     batch->frame_count = (int)MIN(run->share, run->job->count - first);
     batch->segment_count *= batch->frame_count;
@@ -64,7 +70,7 @@ static bool start_share(block_run *run, size_t share, doa_error *error) {
 
 static bool finish_share(block_run *run, size_t share, doa_error *error) {
     const block_job *job = run->job;
-    const frame_batch *batch = &run->batches[share % run->streams];
+    const frame_batch *batch = &run->batches[stream_of(run, share)];
     batch_findings found;
     raw_report report;
     return run->core->ops->device->finish(backend_of(run, share), batch, &found, &report, error) &&

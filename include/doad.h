@@ -170,6 +170,8 @@ void *doad_sender_slot(doad_sender *self, const doad_frames *shape, bool interle
 void doad_sender_retract(doad_sender *self);
 /* One more than the last frame's. A frame with no labels gets it. */
 uint64_t doad_sender_sequence(const doad_sender *self);
+/* Sends a heading, pitch and roll with no samples, for the array's later frames that state none. */
+bool doad_sender_pose(doad_sender *self, const doad_labels *pose, doad_error *error);
 bool doad_sender_flush(doad_sender *self, doad_error *error);
 /* Waits until the daemon has every frame, and fails if some may be lost. Only `destroy` follows. */
 bool doad_sender_finish(doad_sender *self, doad_error *error);

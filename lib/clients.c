@@ -40,9 +40,9 @@ static link_settings settings_of(const doa_config *config, const doad_client_opt
 doad_sender *doad_sender_create(const char *config_path, const doad_client_options *options,
                                 doad_error *error) {
     doa_error cause;
+    error_no_memory(&cause);
     doad_sender *self = calloc(1, sizeof *self);
-    if ((self != NULL || error_no_memory(&cause)) &&
-        (self->config = config_load(config_path, &cause)) != NULL) {
+    if (self != NULL && (self->config = config_load(config_path, &cause)) != NULL) {
         link_settings settings = settings_of(self->config, options);
         self->link = sender_create(&settings, false, &cause);
         if (self->link != NULL) {
@@ -58,17 +58,21 @@ static bool is_open(const doad_sender *self, doa_error *error) {
     return !self->finished || error_set(error, ERROR_BAD_CONFIG, "the sender is finished");
 }
 
+/* The only array needs no naming. */
+static void *add_header(doad_sender *self, doa_frame frame, doa_error *error) {
+    if (frame.array_id == 0 && self->config->array_count == 1) {
+        frame.array_id = self->config->arrays->id;
+    }
+    return sender_add(self->link, &frame, error);
+}
+
 static void *add_frame(doad_sender *self, const frame_list *frames, size_t index,
                        doa_error *error) {
     doa_frame frame = frames_at(frames, index);
     if (frames->given->label_count == 0) {
         frame.sequence = self->next_sequence;
     }
-    /* The only array needs no naming. */
-    if (frame.array_id == 0 && self->config->array_count == 1) {
-        frame.array_id = self->config->arrays->id;
-    }
-    void *samples = sender_add(self->link, &frame, error);
+    void *samples = add_header(self, frame, error);
     if (samples != NULL) {
         self->next_sequence = frame.sequence + 1;
     }
@@ -122,6 +126,18 @@ uint64_t doad_sender_sequence(const doad_sender *self) {
     return self->next_sequence;
 }
 
+bool doad_sender_pose(doad_sender *self, const doad_labels *pose, doad_error *error) {
+    doa_frame frame = {.kind = FRAME_POSE};
+    frame_label(&frame, pose);
+    if (!frame.has_extension) {
+        return fail_as(error_code_name(ERROR_BAD_HEADER), "the pose states no value", error);
+    }
+    doa_error cause;
+    return (is_open(self, &cause) && add_header(self, frame, &cause) != NULL &&
+            sender_flush(self->link, &cause)) ||
+           fail_with(&cause, error);
+}
+
 bool doad_sender_flush(doad_sender *self, doad_error *error) {
     doa_error cause;
     return (is_open(self, &cause) && sender_flush(self->link, &cause)) || fail_with(&cause, error);
@@ -145,9 +161,9 @@ void doad_sender_destroy(doad_sender *self) {
 doad_listener *doad_listener_create(const char *config_path, const doad_client_options *options,
                                     doad_error *error) {
     doa_error cause;
+    error_no_memory(&cause);
     doad_listener *self = calloc(1, sizeof *self);
-    if ((self != NULL || error_no_memory(&cause)) &&
-        (self->config = config_load(config_path, &cause)) != NULL) {
+    if (self != NULL && (self->config = config_load(config_path, &cause)) != NULL) {
         link_settings settings = settings_of(self->config, options);
         self->link = receiver_create(&settings, &cause);
         if (self->link != NULL) {
@@ -168,7 +184,8 @@ bool doad_listener_receive(doad_listener *self, double timeout_s, doad_message *
     daemon_link *link = receiver_link(self->link);
     int64_t began_ns = monotonic_ns();
     double limit_s = timeout_s >= 0 ? timeout_s : INFINITY;
-    for (double left_s = limit_s; left_s >= 0; left_s = limit_s - seconds_since(began_ns)) {
+    double left_s = limit_s;
+    while (left_s >= 0) {
         news item;
         doa_error cause = {.code = ERROR_NONE};
         int wait_ms = (int)ceil(fmin(1e3 * left_s, LINK_WAKE_PERIOD_MS));
@@ -181,6 +198,7 @@ bool doad_listener_receive(doad_listener *self, double timeout_s, doad_message *
             *message = (doad_message){KINDS[item.kind], item.json, item.bytes};
             return true;
         }
+        left_s = limit_s - seconds_since(began_ns);
     }
     return fail_as("timeout", "nothing came from the daemon in time", error);
 }

@@ -67,23 +67,28 @@ static const char *samples_at(const frame_list *self, size_t index) {
     return index == 0 ? self->samples : self->samples + (int64_t)index * self->strides[0];
 }
 
+void frame_label(doa_frame *frame, const doad_labels *labels) {
+    frame->array_id = labels->array_id;
+    frame->sequence = labels->sequence;
+    frame->time_ns = labels->time_ns;
+    frame->tag = labels->tag;
+    frame->frequency_hz = labels->frequency_hz;
+    frame->sample_rate_hz = labels->sample_rate_hz;
+    if (labels->has_extension) {
+        frame_state(frame,
+                    (frame_extension){{labels->heading_deg, labels->pitch_deg, labels->roll_deg},
+                                      labels->doppler_cycles});
+    }
+}
+
 doa_frame frames_at(const frame_list *self, size_t index) {
     static const doad_labels NONE;
     const doad_frames *given = self->given;
     bool own = given->label_count > 1;
     const doad_labels *labels = given->label_count == 0 ? &NONE : given->labels + (own ? index : 0);
     doa_frame frame = self->shape;
-    frame.array_id = labels->array_id;
-    frame.sequence = labels->sequence + (own ? 0 : index);
-    frame.time_ns = labels->time_ns;
-    frame.tag = labels->tag;
-    frame.frequency_hz = labels->frequency_hz;
-    frame.sample_rate_hz = labels->sample_rate_hz;
-    if (labels->has_extension) {
-        frame_state(&frame,
-                    (frame_extension){{labels->heading_deg, labels->pitch_deg, labels->roll_deg},
-                                      labels->doppler_cycles});
-    }
+    frame_label(&frame, labels);
+    frame.sequence += own ? 0 : index;
     frame.samples = samples_at(self, index);
     return frame;
 }

@@ -17,6 +17,7 @@ typedef struct {
 /* Checks what a header's reader would, but not that there are samples. */
 bool frames_open(frame_list *self, const doad_frames *given, doa_error *error);
 bool frames_have_samples(const frame_list *self, doa_error *error);
+void frame_label(doa_frame *frame, const doad_labels *labels);
 doa_frame frames_at(const frame_list *self, size_t index);
 /* Copies a frame's samples into one piece, in the layout that `shape` states. */
 void frames_copy(const frame_list *self, size_t index, void *to);

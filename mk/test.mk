@@ -30,6 +30,7 @@ test-gpu:
 	@tools/install-packages build test
 	@$(MAKE) $(IN_PARALLEL) CUDA=1 test-programs
 	tests/gpu.sh $(BUILD)
+	DOAD_BACKEND=cuda $(PYTEST) tests/blackbox/test_library*.py tests/blackbox/test_shared_memory.py
 
 # It leaves screenshots in build/screenshots.
 test-page:

@@ -33,6 +33,7 @@ class _Client:
         if socket is not None and socket < 0:
             raise ValueError("socket counts from 0")
         self._turn = threading.RLock()
+        self._lends_slot = False
         self._held: object = _native.client_create(
             isinstance(self, Sender),
             os.fsencode(config),
@@ -45,6 +46,8 @@ class _Client:
         )
 
     def _open(self) -> object:
+        if self._lends_slot:
+            raise ValueError("the Sender cannot be used within the block of a slot")
         if self._held is None:
             raise ValueError(f"the {type(self).__name__} is closed")
         return self._held
@@ -102,6 +105,11 @@ class Sender(_Client):
             stated = self._labels(labels)
             _native.sender_send(self._open(), samples_of(x), stated, averaged_of(covariance))
 
+    def pose(self, **labels: float) -> None:
+        """Sends `heading_deg`, `pitch_deg` and `roll_deg` for later frames that state none."""
+        with self._turn:
+            _native.sender_pose(self._open(), labels_of(labels).tobytes())
+
     @contextmanager
     def slot(
         self,
@@ -119,19 +127,20 @@ class Sender(_Client):
             address = _native.sender_slot(held, pattern, stated, averaged_of(covariance))
             layout = {**pattern.__array_interface__, "data": (address, False)}
             samples = np.asarray(SimpleNamespace(__array_interface__=layout, owner=held))
+            self._lends_slot = True
             try:
                 yield samples
             except BaseException:
                 _native.sender_retract(held)
                 raise
             finally:
-                samples.flags.writeable = False
+                samples.flags.writeable = self._lends_slot = False
             _native.sender_flush(held, False)
 
     def close(self) -> None:
         with self._turn:
-            held, self._held = self._held, None
-            if held is not None:
+            if self._held is not None:
+                held, self._held = self._open(), None
                 _native.sender_flush(held, True)
 
 

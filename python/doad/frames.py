@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 # doad_labels of doad.h
 _INTEGERS = {"sequence": "u8", "time_ns": "i8", "tag": "u8"}
@@ -59,7 +59,7 @@ def _check_integers(name: str, value: Any) -> None:
         raise ValueError(f"{name} is out of range")
 
 
-def labels_of(given: Mapping[str, ArrayLike | None]) -> object:
+def labels_of(given: Mapping[str, ArrayLike | None]) -> NDArray[np.void]:
     """Each value is one for all frames, or a list with one for each."""
     stated = {name: value for name, value in given.items() if value is not None}
     shapes = {np.shape(v) for v in stated.values() if not isinstance(v, int | float)} - {()}

@@ -92,6 +92,26 @@ static PyObject *sender_slot(PyObject *module, PyObject *arguments) {
     return address;
 }
 
+static PyObject *sender_pose(PyObject *module, PyObject *arguments) {
+    (void)module;
+    doad_sender *sender;
+    const char *bytes;
+    Py_ssize_t size;
+    doad_labels pose = {0};
+    if (!PyArg_ParseTuple(arguments, "O&y#", to_sender, &sender, &bytes, &size)) {
+        return NULL;
+    }
+    if (size != sizeof pose) {
+        return PyErr_Format(PyExc_ValueError, "a pose has one value for each angle");
+    }
+    memcpy(&pose, bytes, sizeof pose);
+    doad_error error;
+    PyThreadState *state = PyEval_SaveThread();
+    bool sent = doad_sender_pose(sender, &pose, &error);
+    PyEval_RestoreThread(state);
+    return outcome(sent, &error);
+}
+
 static PyObject *retract_slot(PyObject *module, PyObject *capsule) {
     (void)module;
     doad_sender *sender;
@@ -147,6 +167,7 @@ PyMethodDef client_functions[] = {
     {"client_create", client_create, METH_VARARGS, NULL},
     {"sender_send", sender_send, METH_VARARGS, NULL},
     {"sender_slot", sender_slot, METH_VARARGS, NULL},
+    {"sender_pose", sender_pose, METH_VARARGS, NULL},
     {"sender_retract", retract_slot, METH_O, NULL},
     {"sender_sequence", next_sequence, METH_O, NULL},
     {"sender_flush", sender_flush, METH_VARARGS, NULL},

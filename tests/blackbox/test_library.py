@@ -158,6 +158,8 @@ def test_a_slot_is_sent_only_if_it_was_filled(start, shared_memory):
     x, truth = sweep(2, 64)
     with doad.Sender(daemon.config, shared_memory) as sender:
         with pytest.raises(EOFError), sender.slot((8, 64)):
+            with pytest.raises(ValueError, match="within"):
+                sender.send(x)
             raise EOFError
         with sender.slot((8, 64, 2), np.int16, tag=3) as samples:
             samples[:] = pairs(x[1], "i2", 99)
@@ -166,6 +168,17 @@ def test_a_slot_is_sent_only_if_it_was_filled(start, shared_memory):
     assert answer["sources"][0]["azimuth_deg"] == pytest.approx(truth[1], abs=0.5)
     with pytest.raises(ValueError, match="closed"):
         sender.send(x)
+
+
+@pytest.mark.parametrize("shared_memory", [False, True])
+def test_a_pose_serves_later_frames(start, shared_memory):
+    daemon = start(LINE)
+    with doad.Sender(daemon.config, shared_memory) as sender:
+        with pytest.raises(ValueError, match="no value"):
+            sender.pose()
+        sender.pose(heading_deg=90)
+        sender.send(sweep(1, 64)[0])
+    assert daemon.answers(1)[0]["sources"][0]["bearing_deg"] == pytest.approx(140, abs=0.5)
 
 
 def test_shared_memory_goes_on_after_a_restart_and_says_so_at_the_close(start, peers):
