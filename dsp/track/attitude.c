@@ -148,6 +148,6 @@ doa_bearing attitude_bearing(const attitude *self, vec3 toward) {
         self->tilted && self->kind == SIGHT_SPHERE ? latitude_deg(toward) : NAN};
 }
 
-float attitude_tangents(const attitude *self, vec3 toward, vec3 tangents[2]) {
+float attitude_tangents(const attitude *self, vec3 toward, vec3 *tangents) {
     return tangents_about(self->kind == SIGHT_SPHERE ? rotated(self, UP) : UP, toward, tangents);
 }

@@ -43,14 +43,14 @@ doa_direction attitude_to_array(const attitude *self, vec3 toward);
 doa_bearing attitude_bearing(const attitude *self, vec3 toward);
 /* The unit vectors along which the array's azimuth and elevation grow at `toward`. Returns the
  * cosine of that elevation. */
-float attitude_tangents(const attitude *self, vec3 toward, vec3 tangents[2]);
+float attitude_tangents(const attitude *self, vec3 toward, vec3 *tangents);
 
 static inline vec3 vec3_crossed(vec3 a, vec3 b) {
     return vec3_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
 
 /* The tangents of longitude and latitude about an axis. Returns the latitude's cosine. */
-static inline float tangents_about(vec3 pole, vec3 toward, vec3 tangents[2]) {
+static inline float tangents_about(vec3 pole, vec3 toward, vec3 *tangents) {
     const float at_pole = 1e-6F;
     vec3 east = vec3_crossed(pole, toward);
     float cosine = sqrtf(vec3_dot(east, east));

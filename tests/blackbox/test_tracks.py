@@ -3,10 +3,11 @@
 import csv
 import io
 import itertools
+import re
 
 import numpy as np
 import pytest
-from clients import output_of
+from clients import on_terminal, output_of
 from motion import (
     LEVEL,
     RING,
@@ -220,3 +221,15 @@ def test_csv_has_the_tracks_that_json_has(tmp_path):
     assert [(row["source"], row["coasting"]) for row in rows] == [("0", "false"), ("", "true")]
     shown = {int(row["track"]): float(row["track_azimuth_deg"]) for row in rows}
     assert shown == {track["id"]: track["azimuth_deg"] for track in tracks}
+
+
+def test_listen_shows_the_tracks_of_a_binary_output(start, tmp_path):
+    output = {"bind": f"ipc://{tmp_path}/o", "socket": "push", "encoding": "binary"}
+    daemon = start(custom(RING, scan=LEVEL, tracking=True, heading_deg=100), outputs=[output])
+    scene = ("--source", "40,0,60", "--frames", 10, "--rate", 0)
+    output_of("sim", daemon.config, *scene)
+    (track,) = output_of("listen", daemon.config, "--frames", 10)[-1]["tracks"]
+    assert (track["id"], bearings(track), track["coasting"]) == (1, [60], False)
+    output_of("sim", daemon.config, *scene)
+    with on_terminal("listen", "-c", daemon.config, "--frames", 10) as read_until:
+        assert re.search(r"track \d +40\.00 +0\.00 +- +- +60\.00 ", read_until("deg/s"))
