@@ -62,7 +62,7 @@ static void station_close(station *self) {
 static bool warm_up_and_time(pump_settings settings, traffic *load, double *rate,
                              doa_error *error) {
     pump_settings warm_up = settings;
-    warm_up.seconds = WARM_UP_S;
+    warm_up.seconds = fmin(WARM_UP_S, settings.seconds);
     warm_up.checks_directions = true;
     return pump_run(&warm_up, load, rate, error) && pump_run(&settings, load, rate, error);
 }

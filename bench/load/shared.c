@@ -136,6 +136,10 @@ static bool compare(const load_options *chosen, const scene_panel *panel, sample
                             .channels = panel->columns * panel->rows,
                             .snapshots = panel->snapshots}};
     load.frame_bytes = sample_bytes(type) * load.shape.channels * load.shape.snapshots;
+    if (chosen->max_message_bytes > 0 && load.frame_bytes >= (size_t)chosen->max_message_bytes) {
+        printf("%-10s%-6s is above --max-message-bytes\n", panel->name, SAMPLE_TYPE_NAMES[type]);
+        return true;
+    }
     load.frames = malloc(load.frame_bytes * DISTINCT_FRAMES);
     for (size_t i = 0; load.frames != NULL && i < DISTINCT_FRAMES; i++) {
         scene_write_samples(panel, type, i, load.frames + i * load.frame_bytes);
