@@ -1,20 +1,20 @@
 """Scenes as the field brings them, each on an array that is drawn at random."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from cases import carriers, echoes, line, panel, ring, uneven
 from numpy.random import Generator
-from trials import Array, Outcome, Scene, gaussian, run
+from trials import Array, Json, Outcome, Scene, gaussian, run
 
 Family = Callable[[Generator], Scene]
 Receiver = Callable[[Generator, Array], Array]
 
 FRAMES_PER_ARRAY = 10
-SECTOR = {"scan": {"azimuth_deg": [-65, 65], "elevation_deg": 0}}
-WINDOW = {"scan": {"azimuth_deg": [-65, 65], "elevation_deg": [-35, 35]}}
-CIRCLE = {"scan": {"elevation_deg": 0}}
+SECTOR: Json = {"scan": {"azimuth_deg": [-65, 65], "elevation_deg": 0}}
+WINDOW: Json = {"scan": {"azimuth_deg": [-65, 65], "elevation_deg": [-35, 35]}}
+CIRCLE: Json = {"scan": {"elevation_deg": 0}}
 
 
 def any_array(rng: Generator, spacing: float = 0.5, kinds: int = 5) -> Scene:
@@ -32,7 +32,7 @@ def any_array(rng: Generator, spacing: float = 0.5, kinds: int = 5) -> Scene:
     return Scene(positions, snapshots=int(rng.integers(64, 1000)), settings=settings)
 
 
-def with_sources(scene: Scene, levels_db: list[float], most_alike: float = 0.5) -> Scene:
+def with_sources(scene: Scene, levels_db: Sequence[float], most_alike: float = 0.5) -> Scene:
     """At random directions, whose steering vectors correlate by less than `most_alike`."""
     reach = np.array([180 if scene.settings is CIRCLE else 50, 25 * (scene.settings is WINDOW)])
     count, elements = len(levels_db), len(scene.positions)
@@ -87,7 +87,7 @@ def few_snapshots(rng: Generator) -> Scene:
 
 def multipath(rng: Generator) -> Scene:
     scene = any_array(rng)
-    levels_db = [18, 15, 12, 9][: min(rng.integers(2, 5), len(scene.positions) // 4)]
+    levels_db = [18, 15, 12, 9][: min(int(rng.integers(2, 5)), len(scene.positions) // 4)]
     return replace(with_sources(scene, levels_db), signals=echoes, receiver=CALIBRATED)
 
 
