@@ -1,5 +1,6 @@
 #include "ctl/commands.h"
 #include "ctl/console.h"
+#include "dsp/cpu/blas_room.h"
 
 #include <string.h>
 
@@ -100,6 +101,7 @@ static bool dispatch(int count, char **arguments, doa_error *error) {
 }
 
 int main(int count, char **arguments) {
+    blas_shed_threads(arguments);
     if (count < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
