@@ -20,7 +20,7 @@
 #
 # Options: CUDA=0, CUDA_ARCHS="80 90", BUILD=folder, WERROR=1, SANITIZE=address,undefined
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 
 CFLAGS ?= -O3 -g

@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char *doad_version(void);
 
 typedef struct {
