@@ -247,13 +247,12 @@ TEAM void begin_search(fit_state *self, int most) {
     if (crew_team() == 0) {
         int trusted = count_trusted(self);
         FOR_EACH (count, most + 1) {
-            models[count].cost = count == 0 ? 0 : INFINITY;
+            model_begin(&models[count], count == 0 ? 0 : INFINITY);
         }
         FOR_EACH (k, self->target.rank) {
             models[0].residuals[k] = 1;
         }
         if (team_leads()) {
-            models[0].count = 0;
             *self->counter = trusted;
         }
     }

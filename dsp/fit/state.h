@@ -143,6 +143,13 @@ TEAM void model_keep_first(source_model *model, int most) {
     crew_sync();
 }
 
+/* A model without sources. Only the search judges a model, but any model may be copied. */
+TEAM void model_begin(source_model *model, float cost) {
+    model->count = model->weakest = 0;
+    model->resolved = false;
+    model->cost = cost;
+}
+
 TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *in,
                     fit_memory *memory, int near_floats) {
     const subspace *signal = in->signal;
@@ -167,7 +174,12 @@ TEAM void fit_begin(fit_state *self, const array_model *model, const fit_input *
     self->sources = memory->sources;
     self->counter = &memory->counter;
     self->minimum_count = self->trusted = 0;
-    model_keep_first(self->current, 0);
+    crew_sync();
+    if (crew_leads()) {
+        model_begin(self->current, INFINITY);
+        model_begin(self->trial, INFINITY);
+    }
+    crew_sync();
 }
 
 TEAM void model_copy(source_model *to, const source_model *from) {
