@@ -12,6 +12,8 @@
 
 /* A steering vector with less than this share outside the others' is lost in float's rounding. */
 #define LEAST_OWN_SHARE 2e-6F
+/* Below this share, the sweep's rounding can move a strong source by a good part of its sigma. */
+#define CROWDED_SHARE 0.03F
 
 TEAM float *vector_in(const fit_state *self, float *vectors, int index) {
     return vectors + 2 * self->model->pitch * index;
@@ -26,6 +28,14 @@ TEAM complex32 amplitude_of(const projection *fit, int source, int vector) {
 TEAM float own_share(const projection *fit, int source) {
     float inverse = matrix_entry(&fit->gram, source, source).re;
     return inverse > 0 ? 1 / inverse : 0;
+}
+
+TEAM float least_own_share(const projection *fit) {
+    float share = 1;
+    FOR_ROLLED (source, fit->sources) {
+        share = at_most(own_share(fit, source), share);
+    }
+    return share;
 }
 
 /* The free angles are numbered source by source. */
@@ -80,6 +90,33 @@ TEAM void write_gram(const projection *fit, int size, int pitch) {
     }
 }
 
+/* Leaves what lies outside the model of the vector that has this column in the swept matrix. */
+TEAM float *project_out(const projection *fit, int column, int size, int pitch) {
+    float *vector = fit->steering + 2 * pitch * column;
+    FOR_ROLLED (source, fit->sources) {
+        vector_subtract(vector, matrix_entry(&fit->gram, source, column),
+                        fit->steering + 2 * pitch * source, size, pitch);
+    }
+    return vector;
+}
+
+/* The sweep gives the products of slopes and residuals as small differences of large numbers, and
+ * close sources magnify their rounding. Products of the projected vectors have no such loss. */
+TEAM void sharpen_gradient(const projection *fit, int size, int pitch) {
+    FOR_TEAMS (angle, fit->angles) {
+        project_out(fit, fit->sources + angle, size, pitch);
+    }
+    crew_sync();
+    FOR_CREW (entry, fit->angles * fit->rank) {
+        int angle = entry / fit->rank;
+        int k = entry % fit->rank;
+        matrix_set(&fit->gram, fit->sources + angle, fit->sources + fit->angles + k,
+                   thread_dot(fit->slopes + 2 * pitch * angle, fit->residuals + 2 * pitch * k, size,
+                              pitch));
+    }
+    crew_sync();
+}
+
 /* Sets the model's residuals, and leaves the rest in `projected`. */
 CREW void fit_project(fit_state *self, source_model *model) {
     int size = self->model->size;
@@ -99,17 +136,16 @@ CREW void fit_project(fit_state *self, source_model *model) {
     write_gram(&fit, size, pitch);
     matrix_sweep(fit.gram, fit.sources, LEAST_OWN_SHARE);
     FOR_TEAMS (k, rank) {
-        float *residual = fit.residuals + 2 * pitch * k;
-        FOR_ROLLED (source, fit.sources) {
-            vector_subtract(residual, amplitude_of(&fit, source, k),
-                            fit.steering + 2 * pitch * source, size, pitch);
-        }
+        const float *residual = project_out(&fit, fit.sources + fit.angles + k, size, pitch);
         float power = vector_power(residual, size, pitch);
         if (team_leads()) {
             model->residuals[k] = power;
         }
     }
     crew_sync();
+    if (least_own_share(&fit) < CROWDED_SHARE) {
+        sharpen_gradient(&fit, size, pitch);
+    }
 }
 
 #endif

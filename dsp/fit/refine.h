@@ -106,10 +106,7 @@ CREW bool solve_step(fit_state *self, const source_model *model) {
             clamp(matrix_row(&normal, i)[angles], -LONGEST_STEP_RADIANS, LONGEST_STEP_RADIANS);
     }
     /* Close sources make the cost a narrow valley, which curves within a shorter step. */
-    float share = 1;
-    FOR_ROLLED (source, model->count) {
-        share = at_most(own_share(&self->projected, source), share);
-    }
+    float share = least_own_share(&self->projected);
     bool is_short = TWO_PI * self->array.aperture * longest < SHORT_STEP_PHASE * share;
     return !(gain > (is_short ? SHORT_STEP_GAIN : SETTLED_GAIN));
 }
