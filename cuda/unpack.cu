@@ -143,7 +143,8 @@ static __global__ void unpack_kernel(const __grid_constant__ device_batch work,
         for (int i = 0; i < 2; i++) {
             if (first + i < source.fill) {
                 clipped += read_sample(source, first + i, &values[i]);
-                values[i] = job.wiring != NULL ? corrected(work, job, source, values[i]) : values[i];
+                values[i] =
+                    job.wiring != NULL ? corrected(work, job, source, values[i]) : values[i];
             }
         }
         ((float4 *)work.batch.values)[pair] =
