@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times `doactl estimate` and pyroomacoustics' MUSIC on one recording of one source, on one core.
 
-The config's first array must be wideband, with custom positions. Both get its bins, and a grid
-over the upper hemisphere. doad's time is that of the whole process, and the peer's that of its
-STFT and search alone. Needs `pip install pyroomacoustics soundfile`.
+The config's first array must have custom positions, one `band_hz` and a number in `fft_size`. Both
+get its bins, and a grid over the upper hemisphere. doad's time is that of the whole process, and
+the peer's that of its STFT and search alone. Needs `pip install pyroomacoustics soundfile`.
 """
 
 import argparse

@@ -47,6 +47,13 @@ bool finish_calibration(config_reader *reader, const cJSON *json, void *owner) {
     return settings->gain_db && settings->phase_deg;
 }
 
+bool finish_wideband(config_reader *reader, const cJSON *json, void *owner) {
+    (void)reader;
+    (void)json;
+    ((config_array *)owner)->settings.wideband = true;
+    return true;
+}
+
 static bool states(const cJSON *object, const char *name) {
     return cJSON_GetObjectItemCaseSensitive(object, name);
 }

@@ -51,7 +51,7 @@ extern const value_type choice_value;      /* an enum */
 extern const value_type string_value;      /* const char * */
 extern const value_type point_value;       /* double[3], or a complex number's double[2] */
 extern const value_type range_value;       /* angle_range */
-extern const value_type band_value;        /* double[2] */
+extern const value_type band_value;        /* band_list */
 extern const value_type subarray_value;    /* a config_array's smoothing */
 extern const value_type object_value;      /* its keys' fields, in the same owner */
 extern const value_type object_file_value; /* the same, which may also stand in a file */

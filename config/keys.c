@@ -103,8 +103,9 @@ static const config_key calibration_keys[] = {
 
 static const config_key channel = {INTEGER(0, MAX_CHANNELS - 1), .size = sizeof(uint32_t)};
 static const config_key wideband_keys[] = {
-    {"band_hz",  SETTING(band_hz), .type = &band_value, .min = 0, .max = 1e16, REQUIRED},
-    {"fft_size", SETTING(fft_size), INTEGER(16, 65536), REQUIRED},
+    {"band_hz",   SETTING(band_hz), .type = &band_value, .min = 0, .max = 1e16},
+    {"offset_hz", SETTING(offset_hz), .type = &band_value, .min = -1e16, .max = 1e16},
+    {"fft_size",  SETTING(fft_size), INTEGER(MIN_FFT_SIZE, MAX_FFT_SIZE), .or_auto = true, DEFAULT("auto")},
     {0},
 };
 
@@ -125,7 +126,7 @@ static const config_key array_keys[] = {
     {"conjugate",        SETTING(conjugate), BOOLEAN, DEFAULT(false)},
     {"channels",         SETTING(channels), PER_ELEMENT(channel), .finish = finish_channels},
     {"calibration",      SETTING(gain_db), .type = &object_file_value, .keys = calibration_keys, .finish = finish_calibration},
-    {"wideband",         SETTING(fft_size), OBJECT(wideband_keys)},
+    {"wideband",         SETTING(wideband), OBJECT(wideband_keys), .finish = finish_wideband},
     {"heading_deg",      SETTING(heading_deg), NUMBER(-360, 360), .absent = ABSENT_NAN},
     {"max_pose_age_s",   SETTING(max_pose_age_s), NUMBER(1e-6, 1e9), DEFAULT(3)},
     {"tracking",         SETTING(tracking.enabled), .type = &feature_value, .keys = tracking_keys, DEFAULT(false)},

@@ -9,6 +9,7 @@ bool finish_name(config_reader *reader, const cJSON *json, void *owner);
 bool finish_geometry(config_reader *reader, const cJSON *json, void *owner);
 bool finish_channels(config_reader *reader, const cJSON *json, void *owner);
 bool finish_calibration(config_reader *reader, const cJSON *json, void *owner);
+bool finish_wideband(config_reader *reader, const cJSON *json, void *owner);
 bool finish_array(config_reader *reader, const cJSON *json, void *owner);
 
 /* The owner is a config_socket, or the key itself. */

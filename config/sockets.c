@@ -148,7 +148,7 @@ bool finish_socket(config_reader *reader, const cJSON *json, void *owner) {
 /* The config has to say what a header would. */
 static bool check_raw_signal(config_reader *reader, const config_raw *raw) {
     const array_settings *settings = &raw->array->settings;
-    bool wideband = settings->fft_size > 0, real = !sample_is_complex(raw->type);
+    bool wideband = settings->wideband, real = !sample_is_complex(raw->type);
     if (wideband && raw->sample_rate_hz == 0)
         return reader_fail(reader, "sample_rate_hz", "is required for a wideband array");
     if (real && !wideband)

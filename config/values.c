@@ -166,19 +166,36 @@ static void print_range(config_printer *printer, const config_key *key, const vo
         write_tuple(printer->out, (double[]){range->from_deg, range->to_deg}, 2);
 }
 
-static bool read_band(config_reader *reader, const config_key *key, const cJSON *json,
-                      void *owner) {
-    if (!is_tuple(json, 2) || !is_in_range(key, json->child) ||
-        !is_in_range(key, json->child->next))
-        return expect(reader, key, "[low, high], in hertz");
-    double *band_hz = key_field(key, owner);
-    band_hz[0] = json->child->valuedouble;
-    band_hz[1] = json->child->next->valuedouble;
-    return true;
+static bool read_bands(config_reader *reader, const config_key *key, const cJSON *json,
+                       void *owner) {
+    const char *form = "[low, high] in hertz, or a list of up to 256 of those";
+    band_list *bands = key_field(key, owner);
+    bands->is_list = cJSON_IsArray(json) && cJSON_IsArray(json->child);
+    bands->count = bands->is_list ? (uint32_t)cJSON_GetArraySize(json) : 1;
+    if (bands->count > MAX_BANDS) {
+        return expect(reader, key, form);
+    }
+    bands->edges_hz = reader_allocate(reader, bands->count, sizeof *bands->edges_hz);
+    const cJSON *band = bands->is_list ? json->child : json;
+    for (uint32_t i = 0; bands->edges_hz && i < bands->count; i++, band = band->next) {
+        if (!is_tuple(band, 2) || !is_in_range(key, band->child) ||
+            !is_in_range(key, band->child->next) ||
+            band->child->valuedouble >= band->child->next->valuedouble) {
+            return expect(reader, key, form);
+        }
+        bands->edges_hz[i][0] = band->child->valuedouble;
+        bands->edges_hz[i][1] = band->child->next->valuedouble;
+    }
+    return bands->edges_hz;
 }
 
-static void print_band(config_printer *printer, const config_key *key, const void *owner) {
-    write_tuple(printer->out, key_field(key, owner), 2);
+static void print_bands(config_printer *printer, const config_key *key, const void *owner) {
+    const band_list *bands = key_field(key, owner);
+    for (uint32_t i = 0; i < bands->count; i++) {
+        fputs(i > 0 ? ", " : (bands->is_list ? "[" : ""), printer->out);
+        write_tuple(printer->out, bands->edges_hz[i], 2);
+    }
+    fputs(bands->is_list ? "]" : "", printer->out);
 }
 
 static bool read_subarray(config_reader *reader, const config_key *key, const cJSON *json,
@@ -215,5 +232,5 @@ const value_type choice_value = {read_choice, print_choice};
 const value_type string_value = {read_string, print_string};
 const value_type point_value = {read_point, print_point};
 const value_type range_value = {read_range, print_range};
-const value_type band_value = {read_band, print_band};
+const value_type band_value = {read_bands, print_bands};
 const value_type subarray_value = {read_subarray, print_subarray};

@@ -32,7 +32,8 @@ static pilot_look look_of(const look_reader *self, const doa_frame *frame) {
     return (pilot_look){
         .direction = {from.azimuth_deg + share * (self->to.azimuth_deg - from.azimuth_deg),
                       from.elevation_deg + share * (self->to.elevation_deg - from.elevation_deg)},
-        .frequency_hz = self->array->fft_size > 0 ? design_frequency_hz(self->array) : carrier_hz,
+        .frequency_hz =
+            self->array->band_hz.count > 0 ? design_frequency_hz(self->array) : carrier_hz,
     };
 }
 

@@ -22,7 +22,7 @@ static bool set_channels(const job *task, recording_options *how, doa_error *err
     }
     how->channels = (uint32_t)given_or(task->asked.channels, least);
     how->may_have_more_channels = array->channels && isnan(task->asked.channels);
-    how->needs_complex = array->fft_size == 0;
+    how->needs_complex = !array->wideband;
     /* An array that leaves channels out may leave out the last ones too. */
     bool unknown = how->may_have_more_channels && least != array->elements;
     return !how->raw || !unknown || task->asked.file_count > 1 ||

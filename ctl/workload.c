@@ -4,6 +4,7 @@
 #include "ctl/random.h"
 #include "ctl/replay.h"
 #include "ctl/simulator.h"
+#include "dsp/covariance/band.h"
 
 #include <stdlib.h>
 
@@ -93,24 +94,34 @@ static double pointing_loss(const array_settings *array, double frequency_hz, do
                    array->elements;
 }
 
-bool workload_check(const workload *self, const doa_answer *answer) {
+static bool reports(const workload *self, const doa_answer *answer, doa_direction truth, int band) {
     const doa_frame *frame = &answer->frame;
-    if (answer->result.source_count != self->sources)
-        return false;
     /* Real samples have no carrier, so the beam is that of a frequency low in their band. */
     double frequency_hz = frame->frequency_hz > 0 ? frame->frequency_hz : frame->sample_rate_hz / 8;
     /* About a twentieth of the beam's width, and more where a frame is too short for that. */
     double most_loss = fmin(0.25, 0.005 + 10.0 / frame->snapshots / self->array->elements);
-    for (size_t i = 0; i < self->sources; i++) {
-        doa_direction truth = self->truths[frame->sequence * self->sources + i];
-        bool found = false;
-        for (size_t k = 0; k < self->sources && !found; k++)
-            found = pointing_loss(self->array, frequency_hz, truth,
-                                  answer->result.sources[k].direction) <= most_loss;
-        if (!found)
-            return false;
+    for (size_t k = 0; k < answer->result.source_count; k++) {
+        const doa_source *source = &answer->result.sources[k];
+        if ((band_count(self->array) == 1 || source->band == band) &&
+            pointing_loss(self->array, frequency_hz, truth, source->direction) <= most_loss) {
+            return true;
+        }
     }
-    return true;
+    return false;
+}
+
+bool workload_check(const workload *self, const doa_answer *answer) {
+    /* A source fills the sampled band, so each band of a list reports it. */
+    int bands = band_count(self->array);
+    int wanted = min_int((int)self->sources * bands, (int)self->array->max_sources);
+    const doa_direction *truths = self->truths + answer->frame.sequence * self->sources;
+    int found = 0;
+    for (int band = 0; band < bands; band++) {
+        for (size_t i = 0; i < self->sources; i++) {
+            found += reports(self, answer, truths[i], band);
+        }
+    }
+    return (int)answer->result.source_count == wanted && found >= wanted;
 }
 
 void workload_release(workload *self) {

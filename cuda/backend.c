@@ -2,6 +2,7 @@
  * within a batch the first frames travel while the last are still being unpacked. */
 #include "dsp/backend.h"
 
+#include "cuda/band_search.h"
 #include "cuda/ingest.h"
 #include "cuda/library.h"
 #include "cuda/tensor_covariance.h"
@@ -22,7 +23,7 @@ struct backend {
     cuda_transform *transforms;
     batch_layout layout;
     cuda_ingest ingest;
-
+    cuda_band band;
     work_buffer inspected;
 };
 
@@ -39,8 +40,6 @@ static bool probe(uint32_t device, char *description, size_t capacity, doa_error
     if (!cuda_check(cudaSetDevice((int)device), "starting", error) ||
         !cuda_check(cudaGetDeviceProperties(&properties, (int)device), "starting", error) ||
         !cuda_check(subspace_prepare(properties.sharedMemPerBlockOptin), "loading the kernels",
-                    error) ||
-        !cuda_check(band_prepare(properties.sharedMemPerBlockOptin), "loading the kernels",
                     error)) {
         return false;
     }
@@ -63,6 +62,7 @@ static void destroy(backend *self) {
         cuda_transform_close(&self->transforms[i]);
     }
     ingest_close(&self->ingest);
+    cuda_band_close(&self->band);
     cuda_release(&self->layout.host);
     cuda_release(&self->layout.device);
     cuda_release(&self->tables);
@@ -170,29 +170,18 @@ static bool make_matrices(backend *self, const frame_batch *batch, doa_error *er
     return transfer_copy(&self->layout, batch->running, work->batch.running, running_bytes, error);
 }
 
-static bool solves_whole(const device_batch *work) {
-    return !batch_is_wideband(&work->batch);
-}
-
-static bool solves_music(const device_batch *work) {
-    return batch_is_wideband(&work->batch) || model_combines(&work->model);
-}
-
 /* Has the library solve the listed frames, then queues the search for every frame's sources. */
 static bool queue_last_stages(backend *self, doa_error *error) {
     batch_layout *layout = &self->layout;
     device_batch work = transfer_expect(layout);
     device_batch music = music_view(&work);
-    if ((solves_whole(&work) &&
-         !cuda_library_solve(&self->library, &work, layout->listed, layout->listed_count, error)) ||
-        (solves_music(&work) && !cuda_library_solve(&self->library, &music, layout->listed,
-                                                    layout->listed_count, error))) {
+    if (!cuda_library_solve(&self->library, &work, layout->listed, layout->listed_count, error) ||
+        (model_combines(&work.model) && !cuda_library_solve(&self->library, &music, layout->listed,
+                                                            layout->listed_count, error))) {
         return false;
     }
     if (batch_is_wideband(&work.batch)) {
-        launch_settle(&music, layout->listed, layout->listed_count);
-        launch_scan(&music);
-        launch_band_sources(&music, self->shared_bytes);
+        launch_settle(&work, layout->listed, layout->listed_count);
     } else {
         if (!fit_can_scan(&work)) {
             launch_scan(&music);
@@ -220,10 +209,8 @@ static bool queue_stages(backend *self, const frame_batch *batch, doa_error *err
     bool by_library = self->settings.library_solver;
     const device_batch *work = &self->layout.work;
     device_batch music = music_view(work);
-    if (solves_whole(work)) {
-        launch_subspace(work, !by_library);
-    }
-    if (solves_music(work)) {
+    launch_subspace(work, !by_library);
+    if (model_combines(&work->model)) {
         launch_subspace(&music, !by_library);
     }
     list_for_library(self, by_library ? batch->frame_count : 0, true);
@@ -249,7 +236,9 @@ static bool await_findings(backend *self, const frame_batch *batch, batch_findin
 static bool run(backend *self, const frame_batch *batch, batch_findings *findings,
                 doa_error *error) {
     return enter(self, error) && queue_stages(self, batch, error) &&
-           await_findings(self, batch, findings, error);
+           await_findings(self, batch, findings, error) &&
+           (!batch_is_wideband(batch) ||
+            cuda_band_search(&self->band, &self->layout, batch, error));
 }
 
 static bool start_raw(backend *self, const array_plan *plan, frame_batch *batch,

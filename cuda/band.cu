@@ -1,24 +1,36 @@
-/* The stages that only a wideband frame has, around cuFFT and the scan. */
-#include "cuda/pitch.cuh"
-#include "dsp/wideband/band_sources.h"
+/* The stages that only a wideband frame has, around cuFFT and the subspaces. */
+#include "cuda/stages.h"
+#include "dsp/covariance/edges.h"
 #include "dsp/wideband/bin_width.h"
 
-enum { MOST_TEAMS = 16, GATHER_BINS = 32, GATHER_WINDOWS = 8 };
+enum { GATHER_BINS = 32, GATHER_WINDOWS = 8 };
 
 /* The lanes of a warp read neighbouring bins, and a block writes GATHER_WINDOWS windows of each. */
 static __global__ void gather_kernel(const __grid_constant__ device_batch work) {
     __shared__ bin_moments moments[GATHER_WINDOWS][GATHER_BINS];
+    __shared__ loud_edges loud;
     const band_layout *band = &work.batch.band;
+    if (threadIdx.y == 0) {
+        loud_edges found = find_loud_edges(band, work.model.elements);
+        if (threadIdx.x == 0) {
+            loud = found;
+        }
+    }
+    __syncthreads();
     int bin = blockIdx.x * GATHER_BINS + threadIdx.x;
     int element = blockIdx.y;
     bin_moments sum = {0, 0, 0};
     size_t row_windows = band->row_length / (band->fft_size / 2);
     int padded = work.batch.frames->segments * work.batch.segment_length;
     for (int window = threadIdx.y; bin < band->bins && window < padded; window += GATHER_WINDOWS) {
-        const complex32 *fft = work.ffts + (element * row_windows + window) * band->fft_size;
+        int start = window_start(band, window);
+        /* The window before the first row lies after the last (see cuda_transform_execute). */
+        size_t row = element == 0 && start < 0 ? work.model.elements : element;
+        const complex32 *fft = work.ffts + (row * row_windows + start) * band->fft_size;
         *bin_value(&work.batch, &work.model, bin, element, window) =
-            window < band->windows ? windowed_bin(fft, band->fft_size, band->first_bin + bin, &sum)
-                                   : complex_of(0, 0);
+            window_is_used(band, loud, window)
+                ? windowed_bin(fft, band->fft_size, work.batch.frames[bin].fft_bin, &sum)
+                : complex_of(0, 0);
     }
     moments[threadIdx.y][threadIdx.x] = sum;
     __syncthreads();
@@ -38,29 +50,13 @@ static __global__ void settle_kernel(const __grid_constant__ device_batch work, 
         moments_add(&part, work.moments[element * work.batch.band.bins + bin]);
     }
     bin_moments sum = {team_sum(part.power), team_sum(part.first), team_sum(part.second)};
-    bin_settle(&work.batch, &work.model, bin, sum, subspace_at(work.subspaces, &work.model, bin));
-}
-
-template <int PITCH>
-static __global__ void __launch_bounds__(MOST_TEAMS *LANES)
-    band_sources_kernel(const __grid_constant__ device_batch work) {
-    extern __shared__ __align__(64) float scratch[];
-    const array_model model = model_with_pitch<PITCH>(&work.model);
-    band_input in = {&work.batch, work.subspaces, work.spectra,
-                     work.votes,  work.minima,    work.claims};
-    frame_summary summary = find_band_sources(&model, &in, scratch, work.findings);
-    for (int bin = threadIdx.x; bin < work.batch.band.bins; bin += blockDim.x) {
-        summary.source_count = subspace_at(work.subspaces, &model, bin)->solved
-                                   ? summary.source_count
-                                   : FRAME_UNSOLVED;
-        work.findings.summaries[bin] = summary;
-        summary.source_count = 0;
+    subspace *signal = subspace_at(work.subspaces, &work.model, bin);
+    if (team_leads()) {
+        work.findings.summaries[bin].source_count = signal->solved ? 0 : FRAME_UNSOLVED;
     }
-}
-
-cudaError_t band_prepare(size_t shared_bytes) {
-    return allow_shared_bytes(band_sources_kernel<32>, band_sources_kernel<64>,
-                              band_sources_kernel<0>, shared_bytes - STATIC_SHARED_BYTES);
+    if (signal->solved) {
+        bin_settle(&work.batch, &work.model, bin, sum, signal);
+    }
 }
 
 void launch_gather(const device_batch *work) {
@@ -71,12 +67,4 @@ void launch_gather(const device_batch *work) {
 void launch_settle(const device_batch *work, const int *listed, int count) {
     int bins = count > 0 ? count : work->batch.band.bins;
     settle_kernel<<<bins, LANES, 0, work->stream>>>(*work, count == 0 ? NULL : listed);
-}
-
-void launch_band_sources(const device_batch *work, size_t shared_bytes) {
-    const array_model *model = &work->model;
-    int teams = min_int((int)((shared_bytes - STATIC_SHARED_BYTES) / band_scratch_bytes(model, 1)),
-                        MOST_TEAMS);
-    FOR_PITCH(band_sources_kernel,
-              model)<<<1, teams * LANES, band_scratch_bytes(model, teams), work->stream>>>(*work);
 }

@@ -18,8 +18,7 @@ static void lay_out_band(const cuda_buffer *memory, size_t *used, device_batch *
     work->ffts = cuda_carve(memory, used,
                             sizeof(complex32) * transform_windows(band, elements) * band->fft_size);
     work->moments = cuda_carve(memory, used, sizeof(bin_moments) * elements * band->bins);
-    work->votes = cuda_carve(memory, used, sizeof(float) * work->batch.most_cells);
-    work->claims = cuda_carve(memory, used, sizeof(uint32_t) * band->bins);
+    work->fit_workspaces = cuda_carve(memory, used, bin_workspaces_bytes(work));
     work->batch.values =
         cuda_carve(memory, used, sizeof(complex32) * batch_values(&work->batch, &work->model));
 }
@@ -88,16 +87,17 @@ static size_t lay_out_device(batch_layout *self, const frame_batch *batch, const
         work->combined = cuda_carve(memory, &used, matrix_bytes * frames);
         work->music_subspaces = cuda_carve(memory, &used, subspace_bytes(model) * frames);
     }
+    work->whitened = cuda_carve(memory, &used, whitened_bytes(model) * frames);
     if (!batch_is_wideband(batch)) {
         work->batch.most_cells = round_up(batch->most_cells, ROW_MULTIPLE);
-        work->whitened = cuda_carve(memory, &used, whitened_bytes(model) * frames);
         work->needs_search = cuda_carve(memory, &used, sizeof(bool) * frames);
         work->fit_workspaces = cuda_carve(memory, &used, fit_workspaces_bytes(work));
     }
     if (subspace_workspace_bytes(model) > shared_bytes) {
         work->workspaces = cuda_carve(memory, &used, subspace_workspace_bytes(model) * frames);
     }
-    work->spectra = cuda_carve(memory, &used, sizeof(float) * work->batch.most_cells * frames);
+    work->spectra =
+        cuda_carve(memory, &used, sizeof(float) * work->batch.most_cells * batch_answers(batch));
     work->minima = cuda_carve(memory, &used,
                               sizeof(grid_minimum) * most_minima(work->batch.most_cells) *
                                   batch_answers(batch));

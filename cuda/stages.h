@@ -3,6 +3,7 @@
 #define CUDA_STAGES_H
 
 #include "dsp/covariance/bins.h"
+#include "dsp/wideband/request.h"
 
 #include <cuda_runtime_api.h>
 
@@ -26,8 +27,6 @@ typedef struct {
     char *workspaces; /* for the solver, where shared memory is too small; otherwise NULL */
     float *spectra;
     grid_minimum *minima;
-    float *votes;
-    uint32_t *claims;
     batch_findings findings;
     bool watched; /* the findings are in host memory, and the host waits on the summaries */
 
@@ -78,13 +77,13 @@ size_t fit_workspaces_bytes(const device_batch *work);
 void launch_fit(const device_batch *work);
 void launch_search(const device_batch *work);
 
-cudaError_t band_prepare(size_t shared_bytes);
 /* From `ffts` to the bins' values. */
 void launch_gather(const device_batch *work);
-/* Settles the listed bins, or all where none is listed. */
+/* Settles the listed bins, or all where none is listed. A bin's summary says if it is unsolved. */
 void launch_settle(const device_batch *work, const int *listed, int count);
-/* Writes a summary for each bin, to say if it is unsolved. The first is otherwise the answer's. */
-void launch_band_sources(const device_batch *work, size_t shared_bytes);
+size_t bin_workspaces_bytes(const device_batch *work);
+void launch_bin_answers(const device_batch *work, const bin_request *request,
+                        const bin_members *members, float *answers);
 
 #ifdef __cplusplus
 }

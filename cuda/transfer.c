@@ -42,6 +42,7 @@ bool transfer_rest(batch_layout *layout, const frame_batch *batch, const void **
                    doa_error *error) {
     layout->work.batch.frame_count = batch->frame_count;
     layout->work.batch.segment_count = batch->segment_count;
+    layout->work.batch.band.power = batch->band.power;
     layout->work.watched = batch->frame_count <= FEW_FRAMES && !batch_is_wideband(batch);
     if (layout->resident) {
         return true;

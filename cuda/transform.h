@@ -9,6 +9,7 @@
 
 /* One for each array; starts as zeros. */
 typedef struct {
+    int fft_size;
     bool planned;
     cufftHandle plan;
 } cuda_transform;

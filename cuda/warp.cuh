@@ -120,6 +120,14 @@ TEAM float thread_sum(lanes value) {
     return value;
 }
 
+TEAM lanes lanes_log(lanes value) {
+    return __logf(value);
+}
+
+TEAM lanes lanes_exp(lanes value) {
+    return __expf(value);
+}
+
 TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {
     sincospif(2 * turns, sine, cosine);
 }

@@ -19,15 +19,26 @@ typedef struct {
     float aperture;  /* the unit of the model's positions, in wavelengths */
     float keep, add; /* averaging: running = keep * running + add * this frame's matrix */
     search_grid grid;
+    /* Of a wideband frame's bin: its number in the FFT, which is negative below the carrier, and
+     * those at the ends of its band. */
+    int16_t fft_bin, first_in_band, last_in_band;
+    int16_t band;
 } staged_frame;
+
+enum { EDGE_WINDOWS = 3 };
 
 /* A wideband frame is a batch of its own, whose frames are its bins. The back end makes their
  * values from the time samples, in windows that overlap by half. */
 typedef struct {
     int fft_size; /* 0 in a narrowband batch */
-    int windows;
-    int first_bin, bins; /* below the carrier, a bin's number is negative */
-    float first_aperture, aperture_per_bin;
+    int windows;  /* within the frame; EDGE_WINDOWS more reach past its ends */
+    int length;   /* of the frame, in samples */
+    int bins;     /* of all the bands together */
+    bool is_real;
+    float power; /* the mean of the samples */
+    double zero_hz, bin_hz;
+    float zero_aperture, aperture_per_bin;
+    const struct array_plan *plan; /* for the host alone */
     int row_length;
     complex32 *samples; /* a row for each element */
 } band_layout;
@@ -70,9 +81,9 @@ PORTABLE int batch_answers(const frame_batch *batch) {
     return batch->frame_count / batch_bins(batch);
 }
 
-/* At a place in the band, counted in bins from its first. */
+/* At a place in the FFT, counted in bins. */
 PORTABLE float band_aperture(const band_layout *band, float place) {
-    return band->first_aperture + place * band->aperture_per_bin;
+    return band->zero_aperture + place * band->aperture_per_bin;
 }
 
 PORTABLE complex32 *batch_segment(const frame_batch *batch, const array_model *model, int segment) {

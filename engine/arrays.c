@@ -67,11 +67,17 @@ static bool same_list(const void *a, const void *b, size_t bytes) {
     return a == NULL || b == NULL ? a == b : memcmp(a, b, bytes) == 0;
 }
 
+static bool same_bands(const band_list *a, const band_list *b) {
+    return a->count == b->count &&
+           same_list(a->edges_hz, b->edges_hz, sizeof *a->edges_hz * a->count);
+}
+
 /* Whether the same frame gives both arrays the same covariance. */
 static bool same_elements(const array_settings *a, const array_settings *b) {
     size_t count = a->elements;
     return a->elements == b->elements && a->remove_dc == b->remove_dc &&
-           a->conjugate == b->conjugate && a->fft_size == b->fft_size &&
+           a->conjugate == b->conjugate && a->wideband == b->wideband &&
+           a->fft_size == b->fft_size &&
            same_list(a->positions_m, b->positions_m, sizeof *a->positions_m * count) &&
            same_list(a->channels, b->channels, sizeof *a->channels * count) &&
            same_list(a->gain_db, b->gain_db, sizeof *a->gain_db * count) &&
@@ -96,7 +102,9 @@ void arrays_inherit(array_table *self, const array_table *previous) {
             continue;
         }
         health_copy(state->health, old->health);
-        if (array_averages(state)) {
+        if (array_averages(state) &&
+            same_bands(&settings->band_hz, &old->plan->settings->band_hz) &&
+            same_bands(&settings->offset_hz, &old->plan->settings->offset_hz)) {
             average_copy(&state->average, &old->average);
         }
     }

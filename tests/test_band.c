@@ -96,23 +96,24 @@ static void a_frame_that_does_not_suit_the_band_is_told_why(void **state) {
     (void)state;
     static float samples[SIZE * SAMPLES];
     trial *t = trial_open(false, LINE, 128);
-    const char *causes[] = {
-        "too few for an FFT of 128", "one FFT window", "outside the sampled one",
-        "sample_rate_hz is 0",       "no FFT bin",     "takes time samples"};
-    doa_answer answers[6];
-    for (int i = 0; i < 6; i++) {
+    const char *causes[] = {"too few for an FFT of 128", "takes time samples",
+                            "outside the sampled one", "sample_rate_hz is 0", "no FFT bin"};
+    enum { CAUSES = sizeof causes / sizeof *causes };
+    doa_answer answers[CAUSES + 1];
+    for (int i = 0; i <= CAUSES; i++) {
         answers[i] = record(samples, NULL, 0, 0);
     }
     answers[0].frame.snapshots = 127;
-    answers[1].frame.snapshots = 128;
+    answers[1].frame.kind = FRAME_COVARIANCE;
     answers[2].frame.sample_rate_hz = 5000;
     answers[3].frame.sample_rate_hz = 0;
     answers[4].frame.sample_rate_hz = 1e6;
-    answers[5].frame.kind = FRAME_COVARIANCE;
-    estimator_admit(t->estimator, answers, 6);
-    for (int i = 0; i < 6; i++) {
+    answers[CAUSES].frame.snapshots = 128;
+    estimator_admit(t->estimator, answers, CAUSES + 1);
+    for (int i = 0; i < CAUSES; i++) {
         assert_non_null(strstr(answers[i].error.message, causes[i]));
     }
+    assert_int_equal(answers[CAUSES].error.code, ERROR_NONE);
     trial_close(t);
 }
 

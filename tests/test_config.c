@@ -125,6 +125,34 @@ static void reads_sockets_with_paths_from_the_config(void **state) {
     config_destroy(config);
 }
 
+#define WIDE(keys) WITH_ARRAY(LINE_OF_8 ", 'wideband': " keys)
+
+static void a_wide_band_needs_no_settings(void **state) {
+    (void)state;
+    doa_config *config = valid_config(WIDE("{}"));
+    const array_settings *settings = &config->arrays->settings;
+    assert_true(settings->wideband && settings->fft_size == 0);
+    assert_int_equal(settings->band_hz.count + settings->offset_hz.count, 0);
+    assert_int_equal(settings->max_sources, 8);
+    config_destroy(config);
+}
+
+static void reads_a_band_or_a_list_of_them(void **state) {
+    (void)state;
+    doa_config *one = valid_config(WIDE("{'band_hz': [1e9, 2e9]}, 'max_sources': 20"));
+    const band_list *bands = &one->arrays->settings.band_hz;
+    assert_true(bands->count == 1 && !bands->is_list);
+    assert_memory_equal(bands->edges_hz, ((double[]){1e9, 2e9}), 2 * sizeof(double));
+    assert_int_equal(one->arrays->settings.max_sources, 20);
+    config_destroy(one);
+
+    doa_config *two = valid_config(WIDE("{'offset_hz': [[5, 7], [-9, -2]]}"));
+    bands = &two->arrays->settings.offset_hz;
+    assert_true(bands->count == 2 && bands->is_list);
+    assert_memory_equal(bands->edges_hz, ((double[]){5, 7, -9, -2}), 4 * sizeof(double));
+    config_destroy(two);
+}
+
 static char *many_arrays(int count) {
     char *text = NULL;
     size_t bytes;
@@ -155,6 +183,8 @@ int main(void) {
         cmocka_unit_test(places_the_elements),
         cmocka_unit_test(passes_on_every_array_key),
         cmocka_unit_test(reads_sockets_with_paths_from_the_config),
+        cmocka_unit_test(a_wide_band_needs_no_settings),
+        cmocka_unit_test(reads_a_band_or_a_list_of_them),
         cmocka_unit_test(takes_arrays_up_to_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

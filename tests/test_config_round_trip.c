@@ -64,6 +64,23 @@ static int write_geometry(FILE *out) {
     return elements;
 }
 
+static void write_wideband(FILE *out) {
+    const char *keys[] = {"band_hz", "offset_hz"};
+    int key = below(3);
+    fputs(", 'wideband': {", out);
+    if (key < 2) {
+        int listed = below(4);
+        fprintf(out, "'%s': %s", keys[key], listed > 0 ? "[" : "");
+        for (int i = 0; i == 0 || i < listed; i++) {
+            fprintf(out, "%s[%.17g, %.17g]", i > 0 ? ", " : "", between(-1e8 * key, 1e8),
+                    between(2e8, 3e8));
+        }
+        fputs(listed > 0 ? "]" : "", out);
+        MAYBE("'fft_size': %s", below(2) ? "'auto'" : "960");
+    }
+    fputc('}', out);
+}
+
 static void write_array(FILE *out, int id) {
     fprintf(out, "{'id': %d, 'frequency_hz': %.17g", id, between(1e8, 3e8));
     int elements = write_geometry(out);
@@ -75,6 +92,10 @@ static void write_array(FILE *out, int id) {
     MAYBE("'averaging': %.17g", between(0, 1));
     MAYBE("'conjugate': true");
     MAYBE("'heading_deg': %d", 90 * below(3));
+    /* The first array may get a raw stream, with no sample rate. */
+    if (id > 0 && below(2)) {
+        write_wideband(out);
+    }
     if (MAYBE("'calibration': {'%s': ", below(2) ? "gain_db" : "phase_deg")) {
         write_numbers(out, elements, 10);
         fputc('}', out);
@@ -106,6 +127,14 @@ static char *random_config(void) {
 
 #define assert_same(member) assert_memory_equal(&a->member, &b->member, sizeof a->member)
 
+static void assert_same_bands(const band_list *a, const band_list *b) {
+    assert_same(count);
+    assert_same(is_list);
+    for (uint32_t i = 0; i < a->count; i++) {
+        assert_same(edges_hz[i]);
+    }
+}
+
 static void assert_same_array(const array_settings *a, const array_settings *b) {
     assert_same(elements);
     assert_same(frequency_hz);
@@ -120,6 +149,10 @@ static void assert_same_array(const array_settings *a, const array_settings *b) 
     assert_same(smoothing_rows);
     assert_same(averaging);
     assert_same(conjugate);
+    assert_same(wideband);
+    assert_same(fft_size);
+    assert_same_bands(&a->band_hz, &b->band_hz);
+    assert_same_bands(&a->offset_hz, &b->offset_hz);
     assert_true(a->heading_deg == b->heading_deg ||
                 (isnan(a->heading_deg) && isnan(b->heading_deg)));
     assert_memory_equal(a->positions_m, b->positions_m, a->elements * sizeof *a->positions_m);

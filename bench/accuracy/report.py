@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from bands import BANDS
+from broadband import beamform, run_band
 from cases import COUNTING, PRECISION, close_pair
 from field import FAMILIES, run_family, share_within_two_sigmas
 from matplotlib.figure import Figure
 from trials import errors_and_sigmas, rates, rms, run
 
 FRAMES = 1000
+WIDEBAND_FRAMES = 100
 
 
 def precision() -> Figure:
@@ -73,9 +76,24 @@ def field() -> None:
         print(f"| {title} | {false:.1%} | {' | ' if title.startswith('Noise') else found} |")
 
 
+def wideband() -> None:
+    print("\n| Scene | False | Missed | Within two sigmas | Missed by a beamformer |")
+    print("|---|---|---|---|---|")
+    for title, scene in BANDS.items():
+        ours, theirs = [], []
+        for trial in run_band(scene, WIDEBAND_FRAMES):
+            peaks = beamform(scene, trial.samples, len(trial.emitters)) if trial.emitters else []
+            ours.append(trial.outcome(trial.sources, scene.within_deg))
+            theirs.append(trial.outcome(peaks, scene.within_deg))
+        false, missed = rates(ours)
+        found = f"{missed:.0%} | {share_within_two_sigmas(ours):.0%} | {rates(theirs)[1]:.0%}"
+        print(f"| {title} | {false:.0%} | {' | | ' if title.startswith('Noise') else found} |")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     precision().savefig(folder / "precision.png")
     resolution().savefig(folder / "resolution.png")
     field()
     counting()
+    wideband()

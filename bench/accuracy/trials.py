@@ -87,12 +87,16 @@ class Outcome(NamedTuple):
 def estimate(scene: Scene, frames: Array) -> list[Json]:
     geometry = {"type": "custom", "positions_m": scene.positions.tolist()}
     array = {"frequency_hz": CARRIER_HZ, "geometry": geometry} | scene.settings
+    return estimate_with(array, frames.astype(np.complex64))
+
+
+def estimate_with(array: Json, frames: Array, *options: str) -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         config, recording = Path(folder, "doad.json"), Path(folder, "frames.npy")
         backend = os.environ.get("DOAD_BACKEND", "cpu")
         config.write_text(json.dumps({"backend": backend, "arrays": [array]}))
-        np.save(recording, frames.astype(np.complex64))
-        lines = subprocess.check_output([DOACTL, "estimate", "-c", config, recording])
+        np.save(recording, frames)
+        lines = subprocess.check_output([DOACTL, "estimate", "-c", config, *options, recording])
     return [json.loads(line) for line in lines.splitlines()]
 
 

@@ -90,7 +90,7 @@ static void survey_carriers(const array_settings *array, pilot_look *looks, size
     out->highest_hz = looks[count - 1].frequency_hz;
     /* Where each carrier has a direction of its own, coupling would pass for delay. */
     bool separable = out->directions == 1 || count > out->carriers;
-    if (array->fft_size == 0 && separable &&
+    if (!array->wideband && separable &&
         out->highest_hz - out->lowest_hz >= LEAST_CARRIER_SPAN * out->highest_hz) {
         out->reference_hz = (out->lowest_hz + out->highest_hz) / 2;
     }
@@ -122,7 +122,7 @@ static void fit_model(calibration_fit *fit, int model, int left_out) {
 static int choose_model(const array_settings *array, calibration_fit *fit, look_score *scores,
                         measured_calibration *out) {
     int folds = min_int((int)out->directions, MOST_FOLDS);
-    bool may_couple = folds > 2 && array->fft_size == 0 && fit->size <= MAX_COUPLED_ELEMENTS;
+    bool may_couple = folds > 2 && !array->wideband && fit->size <= MAX_COUPLED_ELEMENTS;
     int models = may_couple ? MODELS : 1;
     for (int fold = 0; fold < folds; fold++) {
         for (int model = 0; model < models; model++) {

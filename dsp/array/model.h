@@ -26,8 +26,9 @@ typedef struct {
     int size; /* of the matrix that is solved: all the elements, except in model_combined() */
     int pitch;
 
-    int fixed_count; /* 0 counts the sources */
-    int capacity;    /* the largest signal subspace */
+    int fixed_count;   /* 0 counts the sources */
+    int capacity;      /* the largest signal subspace */
+    int spare_vectors; /* eigenvectors beyond the signal subspace that a wide band reads */
     int min_sources, max_sources;
 
     /* Smoothing averages a subarray over these shifts, which are 1 by 1 without it. */

@@ -79,7 +79,7 @@ static bin_moments *make_room(pilot *self, frame_batch *batch) {
     if (!work_reserve(&self->staging,
                       sizeof(complex32) * (aligned + samples) +
                           (sizeof(staged_frame) + sizeof(bin_moments)) * batch->frame_count) ||
-        (batch_is_wideband(batch) && !transform_prepare(&self->transform, batch->band.fft_size))) {
+        (batch_is_wideband(batch) && !transform_prepare(&self->transform, &batch->band))) {
         return NULL;
     }
     batch->values = self->staging.data;
@@ -111,7 +111,8 @@ bool pilot_add(pilot *self, const doa_frame *frame, doa_direction source, doa_er
     for (int bin = 0; bin < batch.frame_count; bin++) {
         if (batch_is_wideband(&batch) && moments[bin].power > 0) {
             batch.frames[bin].aperture =
-                band_aperture(&batch.band, (float)bin + moments[bin].first / moments[bin].power);
+                band_aperture(&batch.band, (float)batch.frames[bin].fft_bin +
+                                               moments[bin].first / moments[bin].power);
         }
         add_segments(self, &batch, &batch.frames[bin], unpacked.unit * frame->snapshots);
     }

@@ -117,23 +117,29 @@ static int subspace_capacity(const array_settings *settings) {
                    max_int(max_int((int)settings->max_sources, (int)settings->sources), usual));
 }
 
+/* A source that no single bin shows leans on a bin's largest noise eigenvectors. */
+enum { SPARE_VECTORS = 3 };
+
+/* A wideband array's model is that of one bin, which counts for itself. */
 static array_model model_of(const array_settings *settings, const array_shape *shape) {
     int elements = (int)settings->elements;
-    int subarray = (int)(settings->smoothing_columns * settings->smoothing_rows);
+    int subarray =
+        settings->wideband ? 0 : (int)(settings->smoothing_columns * settings->smoothing_rows);
     return (array_model){
         .elements = elements,
         .size = elements,
         .pitch = round_up(elements, ROW_MULTIPLE),
-        .fixed_count = (int)settings->sources,
+        .fixed_count = settings->wideband ? 0 : (int)settings->sources,
+        .spare_vectors = settings->wideband ? SPARE_VECTORS : 0,
         .capacity = subspace_capacity(settings),
-        .min_sources = (int)settings->min_sources,
+        .min_sources = settings->wideband ? 0 : (int)settings->min_sources,
         .max_sources = (int)settings->max_sources,
         .subarray_size = subarray > 0 ? subarray : elements,
         .columns = (int)settings->columns,
         .column_shifts =
             subarray > 0 ? (int)(settings->columns - settings->smoothing_columns + 1) : 1,
         .row_shifts = subarray > 0 ? (int)(settings->rows - settings->smoothing_rows + 1) : 1,
-        .forward_backward = settings->forward_backward,
+        .forward_backward = settings->forward_backward && !settings->wideband,
         .looks = 1,
         .overlap = 1,
         .scan = region_of(settings, shape),
@@ -152,7 +158,7 @@ static void fill_positions(const array_model *model, const array_settings *setti
 
 static void fill_subarray(const array_model *model, const array_settings *settings,
                           const array_shape *shape) {
-    int width = (int)settings->smoothing_columns;
+    int width = model->subarray_size < model->elements ? (int)settings->smoothing_columns : 0;
     int last = width > 0 ? model->elements - (model->row_shifts - 1) * model->columns -
                                model->column_shifts
                          : 0;

@@ -4,7 +4,7 @@
 
 #include "dsp/music/grid.h"
 
-typedef struct {
+typedef struct array_plan {
     const array_settings *settings;
     array_model model;
     grid_rule grid;

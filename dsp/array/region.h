@@ -36,6 +36,9 @@ PORTABLE vec3 region_move(const scan_region *scan, vec3 u, vec3 step) {
     return vec3_of(moved.x * back, moved.y * back, u.z);
 }
 
+/* Within a twentieth of a degree of the mirror, the two images are one direction. */
+#define LEAST_MIRROR_HEIGHT 1e-3F
+
 PORTABLE vec3 region_mirrored(const scan_region *scan, vec3 u) {
     return vec3_plus(u, -2 * vec3_dot(u, scan->mirror), scan->mirror);
 }

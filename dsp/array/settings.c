@@ -25,10 +25,10 @@ static bool check_smoothing(const array_settings *self, doa_error *error) {
 }
 
 static bool check_band(const array_settings *self, doa_error *error) {
-    if (self->fft_size == 0) {
-        return true;
+    if (self->band_hz.count > 0 && self->offset_hz.count > 0) {
+        return REFUSE(error, "wideband.offset_hz: cannot stand beside band_hz");
     }
-    uint32_t rest = self->fft_size;
+    uint32_t rest = self->fft_size > 0 ? self->fft_size : 1;
     for (uint32_t factor = 2; factor <= 5; factor++) {
         while (rest % factor == 0) {
             rest /= factor;
@@ -39,12 +39,11 @@ static bool check_band(const array_settings *self, doa_error *error) {
             error,
             "wideband.fft_size: must be even, with no prime factor above 5, like 512 or 960");
     }
-    return self->band_hz[0] < self->band_hz[1] ||
-           REFUSE(error, "wideband.band_hz: must be [low, high]");
+    return true;
 }
 
 static bool check_calibration(const array_settings *self, doa_error *error) {
-    if (self->fft_size > 0 && (self->delay_s != NULL || self->coupling != NULL)) {
+    if (self->wideband && (self->delay_s != NULL || self->coupling != NULL)) {
         return REFUSE(error,
                       "calibration.%s: is undone at one carrier, so a `wideband` array takes only "
                       "gain_db and phase_deg",
@@ -58,7 +57,9 @@ static bool check_calibration(const array_settings *self, doa_error *error) {
 }
 
 static bool complete_counts(array_settings *self, doa_error *error) {
-    uint32_t most = (uint32_t)min_int((int)self->elements - 1, MAX_SOURCES);
+    /* A wide band has room for more sources than elements, in different bins. */
+    uint32_t most =
+        self->wideband ? MAX_SOURCES : (uint32_t)min_int((int)self->elements - 1, MAX_SOURCES);
     if (self->sources > most || self->max_sources > most) {
         return REFUSE(error, "%s: at most %u can be found with these %u elements",
                       self->sources > most ? "sources" : "max_sources", most, self->elements);
@@ -132,7 +133,7 @@ static bool check_carrier(const array_settings *self, const array_shape *shape, 
     doa_error cause;
     double frequency_hz = design_frequency_hz(self);
     return frequency_hz == 0 || grid_fit(&rule, frequency_hz, &grid, &cause) ||
-           REFUSE(error, "%s: %s", self->fft_size > 0 ? "wideband.band_hz" : "frequency_hz",
+           REFUSE(error, "%s: %s", self->band_hz.count > 0 ? "wideband.band_hz" : "frequency_hz",
                   cause.message);
 }
 

@@ -26,6 +26,14 @@ typedef struct {
     double max_rate_dps; /* 0 for "auto" */
 } tracking_settings;
 
+enum { MAX_BANDS = 256, MIN_FFT_SIZE = 16, MAX_FFT_SIZE = 65536 };
+
+typedef struct {
+    double (*edges_hz)[2];
+    uint32_t count;
+    bool is_list; /* the config has a list, even of one, so each source names its band */
+} band_list;
+
 /* Borrows what it points to. Each list has one entry per element. */
 typedef struct {
     uint32_t elements;
@@ -51,8 +59,10 @@ typedef struct {
     double *delay_s;             /* NULL for none */
     double calibration_hz;       /* where `phase_deg` holds, given delays */
     double (*coupling)[2];       /* a complex matrix, row by row; NULL for none */
-    double band_hz[2];
-    uint32_t fft_size;  /* 0 unless the array is wideband */
+    bool wideband;
+    band_list band_hz,
+        offset_hz;      /* absolute, or from the carrier; with neither, all that is usable */
+    uint32_t fft_size;  /* 0 for "auto" */
     double heading_deg; /* NaN for none */
     double max_pose_age_s;
     bool mirror_with_heading; /* adds the images that the scan leaves out to the aliases */

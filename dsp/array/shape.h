@@ -4,6 +4,8 @@
 
 #include "dsp/array/settings.h"
 
+#include <math.h>
+
 typedef struct {
     uint32_t size;
     double centre_m[3];
@@ -38,7 +40,11 @@ void unit_toward(double azimuth_deg, double elevation_deg, double unit[3]);
 
 /* The highest frequency that the config names, or 0. */
 static inline double design_frequency_hz(const array_settings *settings) {
-    return settings->fft_size > 0 ? settings->band_hz[1] : settings->frequency_hz;
+    double highest_hz = settings->band_hz.count > 0 ? 0 : settings->frequency_hz;
+    for (uint32_t band = 0; band < settings->band_hz.count; band++) {
+        highest_hz = fmax(settings->band_hz.edges_hz[band][1], highest_hz);
+    }
+    return highest_hz;
 }
 
 static inline double range_span_deg(angle_range range) {

@@ -1,14 +1,21 @@
-/* Which FFT bins of a wideband frame lie in the array's band. */
+/* Which FFT bins of a wideband frame lie in the array's bands. */
 #ifndef DSP_COVARIANCE_BAND_H
 #define DSP_COVARIANCE_BAND_H
 
 #include "dsp/array/plan.h"
 #include "dsp/batch.h"
 
-/* Checks a frame's kind, length, rate and carrier against the band. Gives the carrier, which is NaN
- * for real samples, and all of the layout but its samples. */
-bool band_fit(const array_plan *plan, const doa_frame *frame, int cells, double *carrier_hz,
+/* Bounds the memory of a frame's matrices and spectra, in values over all its bins. */
+enum { MOST_BIN_VALUES = 1 << 27 };
+
+/* Checks a frame's kind, length, rate and carrier against the bands. Gives the carrier, which is
+ * NaN for real samples, the grid, and all of the layout but its samples and their power. */
+bool band_fit(const array_plan *plan, const doa_frame *frame, double *carrier_hz, search_grid *grid,
               band_layout *band, doa_error *error);
+
+static inline int band_count(const array_settings *settings) {
+    return max_int((int)(settings->band_hz.count + settings->offset_hz.count), 1);
+}
 
 /* Fills in a frame for each bin, alike but for its segments and its wavelength. */
 void band_spread(frame_batch *batch, staged_frame like);

@@ -4,21 +4,14 @@
 
 #include "dsp/subspace/record.h"
 
+/* Of the frequencies that a Hann window lets into a bin, in bins squared. */
+#define BIN_VARIANCE (1.0F / 3)
+
 /* Sums over a bin's values: their power, times their distance from the bin to the 0th, 1st and 2nd.
  */
 typedef struct {
     float power, first, second;
 } bin_moments;
-
-/* What the search for a band's sources reads, and its working memory. */
-typedef struct {
-    const frame_batch *batch;
-    const void *subspaces;
-    const float *spectra; /* `most_cells` for each bin */
-    float *votes;         /* for each cell */
-    grid_minimum *minima;
-    uint32_t *claims; /* for each bin, a bit for each source that fits it */
-} band_input;
 
 PORTABLE void moments_add(bin_moments *sum, bin_moments more) {
     sum->power += more.power;
@@ -39,6 +32,24 @@ PORTABLE complex32 windowed_bin(const complex32 *fft, int fft_size, int bin, bin
                         complex_power(moved)};
     moments_add(sum, more);
     return value;
+}
+
+/* A bin's values are those of the windows within the frame, then the two that reach past its end,
+ * and then the one that reaches before its start. */
+typedef struct {
+    bool start, end;
+} loud_edges;
+
+/* Where a window starts, in half windows. */
+PORTABLE int window_start(const band_layout *band, int window) {
+    return window == band->windows + EDGE_WINDOWS - 1 ? -1 : window;
+}
+
+/* A window that the frame's edge cuts off smears strong tones over all bins, and adds nothing to a
+ * steady signal. So it is used only where that edge is loud. */
+PORTABLE bool window_is_used(const band_layout *band, loud_edges loud, int window) {
+    return window < band->windows || (window < band->windows + EDGE_WINDOWS &&
+                                      (window_start(band, window) < 0 ? loud.start : loud.end));
 }
 
 /* Where a bin's value of one element and one window goes in the batch. */

@@ -6,7 +6,7 @@
 static bool check_header(const array_plan *plan, const doa_frame *frame, double *frequency_hz,
                          doa_error *error) {
     const array_settings *settings = plan->settings;
-    if (!sample_is_complex(frame->type) && settings->fft_size == 0) {
+    if (!sample_is_complex(frame->type) && !settings->wideband) {
         return error_set(error, ERROR_WRONG_SAMPLE_TYPE,
                          "the samples are real, and only an array with `wideband` takes those");
     }
@@ -26,7 +26,7 @@ static bool check_header(const array_plan *plan, const doa_frame *frame, double 
                          frame->snapshots, MAX_SNAPSHOTS);
     }
     *frequency_hz = frame->frequency_hz == 0 ? settings->frequency_hz : frame->frequency_hz;
-    if (*frequency_hz == 0 && settings->fft_size == 0) {
+    if (*frequency_hz == 0 && !settings->wideband) {
         return error_set(error, ERROR_BAD_FREQUENCY,
                          "neither the frame nor the array's config states frequency_hz");
     }
@@ -36,18 +36,8 @@ static bool check_header(const array_plan *plan, const doa_frame *frame, double 
 }
 
 static bool check_snapshots(const array_settings *settings, uint32_t snapshots, doa_error *error) {
-    if (snapshots == 1 && settings->remove_dc && settings->fft_size == 0) {
-        return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
-                         "`remove_dc` leaves nothing of one snapshot");
-    }
-    if (snapshots > 1 || settings->fft_size == 0 || settings->sources == 1 ||
-        settings->smoothing_columns > 0 || settings->averaging > 0) {
-        return true;
-    }
-    return error_set(error, ERROR_TOO_FEW_SNAPSHOTS,
-                     "one %s cannot separate sources; give the array `smoothing`, `averaging` or "
-                     "\"sources\": 1",
-                     settings->fft_size > 0 ? "FFT window" : "snapshot");
+    return snapshots > 1 || !settings->remove_dc ||
+           error_set(error, ERROR_TOO_FEW_SNAPSHOTS, "`remove_dc` leaves nothing of one snapshot");
 }
 
 bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *out,
@@ -57,14 +47,12 @@ bool staging_admit(const array_plan *plan, const doa_frame *frame, admission *ou
         return false;
     }
     out->time_ns = frame->time_ns;
-    if (settings->fft_size == 0) {
+    if (!settings->wideband) {
         out->band.fft_size = 0;
         return check_snapshots(settings, frame->snapshots, error) &&
                grid_fit(&plan->grid, out->frequency_hz, &out->grid, error);
     }
-    return grid_fit(&plan->grid, settings->band_hz[1], &out->grid, error) &&
-           band_fit(plan, frame, grid_cells(&out->grid), &out->frequency_hz, &out->band, error) &&
-           check_snapshots(settings, out->band.windows, error);
+    return band_fit(plan, frame, &out->frequency_hz, &out->grid, &out->band, error);
 }
 
 void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_frame *frame,
@@ -73,7 +61,8 @@ void staging_shape_alone(frame_batch *batch, const array_plan *plan, const doa_f
     batch->most_cells = grid_cells(&admitted->grid);
     batch->frame_count = batch_bins(batch);
     doa_frame bin = *frame;
-    bin.snapshots = batch_is_wideband(batch) ? (uint32_t)batch->band.windows : frame->snapshots;
+    bin.snapshots =
+        batch_is_wideband(batch) ? (uint32_t)batch->band.windows + EDGE_WINDOWS : frame->snapshots;
     batch->segment_length =
         frame->kind == FRAME_COVARIANCE ? plan->model.elements : segment_length_for(bin.snapshots);
     batch->segment_count = batch->frame_count * segments_of(&bin, batch->segment_length);
@@ -117,7 +106,7 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
     staged.unit_db = unit == 1 ? 0 : (float)(10 * log10(unit));
     staged.grid = admitted->grid;
     if (average != NULL) {
-        average_scene scene = {frame->tag, wide ? band->first_aperture : admitted->frequency_hz,
+        average_scene scene = {frame->tag, wide ? band->zero_hz : admitted->frequency_hz,
                                band->aperture_per_bin, batch_bins(batch)};
         average_frame added = {scene,
                                admitted->time_ns,
@@ -129,6 +118,7 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
         average_add(average, plan->settings->averaging, &added, &staged);
     }
     if (wide) {
+        batch->band.power = (float)(unpacked->trace / plan->model.elements / frame->snapshots);
         band_spread(batch, staged);
     } else {
         batch->frames[batch->frame_count++] = staged;
@@ -140,7 +130,7 @@ bool staging_add(frame_batch *batch, const array_plan *plan, running_average *av
 bool staging_suits_device(const array_plan *plan, const doa_frame *frame) {
     enum { MOST_VALUES = 1 << 30 }; /* which the kernels count in 32 bits */
     const array_settings *settings = plan->settings;
-    return frame->kind == FRAME_SNAPSHOTS && settings->fft_size == 0 && settings->averaging == 0 &&
+    return frame->kind == FRAME_SNAPSHOTS && !settings->wideband && settings->averaging == 0 &&
            plan->decoupling == NULL && (size_t)settings->elements * frame->snapshots <= MOST_VALUES;
 }
 

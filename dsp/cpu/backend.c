@@ -5,6 +5,7 @@
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/library.h"
 #include "dsp/cpu/transform.h"
+#include "dsp/wideband/search.h"
 
 #include <stdio.h>
 
@@ -20,9 +21,8 @@ enum {
     SUBSPACES,
     WHOLE_SUBSPACE,
     SPECTRUM,
-    VOTES,
     MINIMA,
-    CLAIMS,
+    ANSWERS,
     SCRATCH,
     FIT,
     SOLVER,
@@ -36,6 +36,7 @@ struct backend {
     backend_settings settings;
     const cpu_kernels *kernels;
     band_transform transform;
+    band_memory band;
     work_buffer buffers[BUFFER_COUNT];
     backend_view last;
 };
@@ -67,6 +68,7 @@ static void destroy(backend *self) {
         free(self->buffers[i].data);
     }
     free(self->transform.memory.data);
+    band_memory_release(&self->band);
     free(self);
 }
 
@@ -87,11 +89,9 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
         [WHOLE_SUBSPACE] = model_combines(model) ? subspace_bytes(model) : 0,
         [FIT] = self->kernels->fit_bytes(model, batch->most_cells),
         [SUBSPACES] = subspace_bytes(model) * batch_bins(batch),
-        [SPECTRUM] = sizeof(float) * ((size_t)batch->most_cells * batch_bins(batch) + ROW_MULTIPLE),
-        [VOTES] = batch_is_wideband(batch) ? sizeof(float) * batch->most_cells : 0,
+        [SPECTRUM] = sizeof(float) * (batch->most_cells + ROW_MULTIPLE),
         [MINIMA] = sizeof(grid_minimum) * most_minima(batch->most_cells),
-        [CLAIMS] = sizeof(uint32_t) * batch->band.bins,
-        [SCRATCH] = self->kernels->scratch_bytes(model, batch_is_wideband(batch)),
+        [SCRATCH] = self->kernels->scratch_bytes(model),
         [SUMMARIES] = sizeof(frame_summary) * answers,
         [SOURCES] = sizeof(doa_source) * answers * model->max_sources,
         [ALIASES] = sizeof(doa_direction) * answers * MAX_ALIASES,
@@ -104,7 +104,7 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
     batch->frames = self->buffers[FRAMES].data;
     batch->values = self->buffers[VALUES].data;
     batch->band.samples = self->buffers[SAMPLES].data;
-    return !batch_is_wideband(batch) || transform_prepare(&self->transform, batch->band.fft_size) ||
+    return !batch_is_wideband(batch) || transform_prepare(&self->transform, &batch->band) ||
            error_no_memory(error);
 }
 
@@ -213,35 +213,52 @@ static bool run_frames(backend *self, const frame_batch *batch, const array_mode
     return true;
 }
 
-static bool run_band(backend *self, const frame_batch *batch, const array_model *whole,
+typedef struct {
+    backend *self;
+    const frame_batch *batch;
+} solved_bins;
+
+static const float *ask_bins(void *context, const bin_request *request, const bin_members *members,
+                             doa_error *error) {
+    const solved_bins *solved = context;
+    backend *self = solved->self;
+    const array_model *model = self->settings.models[solved->batch->array_index];
+    if (!work_reserve(&self->buffers[ANSWERS], sizeof(float) * request->stride * request->bins)) {
+        error_no_memory(error);
+        return NULL;
+    }
+    float *answers = self->buffers[ANSWERS].data;
+    for (int i = 0; i < request->bins; i++) {
+        int bin = request->first_bin + i;
+        fit_input in = {.frame.frame = &solved->batch->frames[bin],
+                        .signal = subspace_at(self->buffers[SUBSPACES].data, model, bin)};
+        self->kernels->answer_for_bin(model, &in, request, members[i], self->buffers[FIT].data,
+                                      answers + (size_t)i * request->stride);
+    }
+    return answers;
+}
+
+static const complex32 *bins_values(void *context, doa_error *error) {
+    (void)error;
+    return ((const solved_bins *)context)->batch->values;
+}
+
+static bool run_band(backend *self, const frame_batch *batch, const array_model *model,
                      batch_findings findings) {
-    array_model scanned = model_combined(whole);
-    const array_model *model = &scanned;
     bin_moments *moments = self->buffers[MOMENTS].data;
-    float *spectra = self->buffers[SPECTRUM].data;
-    float *scratch = self->buffers[SCRATCH].data;
     transform_execute(&self->transform, batch, model, moments);
     for (int bin = 0; bin < batch->band.bins; bin++) {
         subspace *signal = subspace_at(self->buffers[SUBSPACES].data, model, bin);
         subspace_input in = prepare_matrix(self, batch, model, bin);
-        if (!(model_combines(model) ? find_combined_subspace(self, model, in, signal)
-                                    : find_subspace(self, model, &in, signal))) {
+        in.whitened = self->buffers[WHITENED].data;
+        if (!find_subspace(self, model, &in, signal)) {
             return false;
         }
         self->kernels->settle(batch, model, bin, moments[bin], signal);
-        if (signal->count > 0) {
-            self->kernels->scan(model, &batch->frames[bin], signal,
-                                spectra + (size_t)bin * batch->most_cells, scratch);
-        }
     }
-    band_input in = {batch,
-                     self->buffers[SUBSPACES].data,
-                     spectra,
-                     self->buffers[VOTES].data,
-                     self->buffers[MINIMA].data,
-                     self->buffers[CLAIMS].data};
-    *findings.summaries = self->kernels->find_in_band(model, &in, scratch, findings);
-    return true;
+    doa_error no_memory;
+    band_bins bins = {&(solved_bins){self, batch}, ask_bins, bins_values};
+    return band_search(batch, &bins, &self->band, findings, &no_memory);
 }
 
 static bool run(backend *self, const frame_batch *batch, batch_findings *findings,

@@ -4,6 +4,7 @@
 
 #include "dsp/covariance/bins.h"
 #include "dsp/fit/input.h"
+#include "dsp/wideband/request.h"
 
 /* Vector loads may read this far past a matrix. What they find there is not used. */
 enum { MATRIX_SLACK_BYTES = 256 };
@@ -11,7 +12,7 @@ enum { MATRIX_SLACK_BYTES = 256 };
 typedef struct {
     const char *name;
     int most_own_elements; /* up to here, our covariance is about twice as fast as BLAS's */
-    size_t (*scratch_bytes)(const array_model *model, bool wideband);
+    size_t (*scratch_bytes)(const array_model *model);
     size_t (*fit_bytes)(const array_model *model, int most_cells);
 
     float (*row_power)(const complex32 *row, int length);
@@ -34,8 +35,9 @@ typedef struct {
                 batch_findings out);
     void (*settle)(const frame_batch *batch, const array_model *model, int bin, bin_moments moments,
                    subspace *signal);
-    frame_summary (*find_in_band)(const array_model *model, const band_input *in, float *scratch,
-                                  batch_findings out);
+    void (*answer_for_bin)(const array_model *model, const fit_input *in,
+                           const bin_request *request, bin_members members, void *memory,
+                           float *answer);
 } cpu_kernels;
 
 extern const cpu_kernels cpu_kernels_baseline, cpu_kernels_avx2, cpu_kernels_avx512;

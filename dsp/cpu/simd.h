@@ -162,6 +162,26 @@ TEAM lanes lanes_sum_every(lanes value, int width) {
     return value;
 }
 
+typedef int32_t integer_lanes __attribute__((vector_size(4 * LANES)));
+
+/* Of a positive value, from the series of artanh. Good to 2e-4. */
+TEAM lanes lanes_log(lanes value) {
+    integer_lanes bits = (integer_lanes)value;
+    lanes mantissa = (lanes)((bits & 0x7FFFFF) | 0x3F800000);
+    lanes z = (mantissa - 1.0F) / (mantissa + 1.0F);
+    lanes series = 2.0F * z * (1.0F + z * z * (1.0F / 3 + z * z * 0.2F));
+    return series + (float)M_LN2 * __builtin_convertvector((bits >> 23) - 127, lanes);
+}
+
+/* Of a value from -80 to 80. Good to 1e-4. */
+TEAM lanes lanes_exp(lanes value) {
+    const float rounder = 0x1.8p23F;
+    lanes whole = (value * (float)M_LOG2E + rounder) - rounder;
+    lanes x = value - whole * (float)M_LN2;
+    lanes series = 1.0F + x * (1.0F + x * (0.5F + x * (1.0F / 6 + x * (1.0F / 24))));
+    return series * (lanes)((__builtin_convertvector(whole, integer_lanes) + 127) << 23);
+}
+
 /* Taylor series at half the angle, then doubled: good to 3e-7 below four million turns. */
 TEAM void lanes_sincos_turns(lanes turns, lanes *sine, lanes *cosine) {
     const float rounder = 0x1.8p23F;

@@ -93,7 +93,7 @@ bool spectrum_make(const array_plan *plan, const backend_view *view, int bins,
     staged_frame frame = {.grid = grid_of(out)};
     size_t points = grid_cells(&frame.grid);
     size_t padded = round_up((int)points, ROW_MULTIPLE);
-    if (!work_reserve(memory, 2 * sizeof(float) * padded + kernels->scratch_bytes(model, false))) {
+    if (!work_reserve(memory, 2 * sizeof(float) * padded + kernels->scratch_bytes(model))) {
         return false;
     }
     float *values = memory->data;

@@ -9,17 +9,17 @@
 #include "dsp/fit/fit.h"
 #include "dsp/subspace/adopt.h"
 #include "dsp/subspace/lanczos.h"
-#include "dsp/wideband/band_sources.h"
+#include "dsp/wideband/bin.h"
 #include "dsp/wideband/bin_width.h"
 
-static size_t scratch_bytes(const array_model *model, bool wideband) {
-    return sizeof(float) * lanczos_scratch_floats(model) + steering_lanes_bytes(model) +
-           (wideband ? band_scratch_bytes(model, 1) : 0);
+static size_t scratch_bytes(const array_model *model) {
+    return sizeof(float) * lanczos_scratch_floats(model) + steering_lanes_bytes(model);
 }
 
 static size_t fit_bytes(const array_model *model, int most_cells) {
     fit_workspace unused;
-    return sizeof(fit_memory) + carve_workspace(model, most_cells, NULL, &unused);
+    return sizeof(fit_memory) + carve_workspace(model, most_cells, NULL, &unused) +
+           (model->spare_vectors > 0 ? carve_bin_workspace(model, NULL, &unused) : 0);
 }
 
 static void solve(subspace *out, const array_model *model, const subspace_input *in,
@@ -47,6 +47,15 @@ static void fit(const array_model *model, const fit_input *in, int most_cells, v
     *out.summaries = fit_frame(&state, out);
 }
 
+static void answer_for_bin(const array_model *model, const fit_input *in,
+                           const bin_request *request, bin_members members, void *memory,
+                           float *answer) {
+    fit_state state;
+    fit_begin(&state, model, in, memory, 0);
+    carve_bin_workspace(model, (fit_memory *)memory + 1, &state.room);
+    bin_answer(&state, request, members, answer);
+}
+
 const cpu_kernels CPU_KERNELS = {
     .name = CPU_KERNELS_NAME,
     .most_own_elements = LANES == 16 ? 20 : (LANES == 8 ? 8 : 3),
@@ -63,7 +72,7 @@ const cpu_kernels CPU_KERNELS = {
     .scan = scan,
     .fit = fit,
     .settle = bin_settle,
-    .find_in_band = find_band_sources,
+    .answer_for_bin = answer_for_bin,
 };
 
 #endif

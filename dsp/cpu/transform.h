@@ -8,10 +8,11 @@
 /* Starts as zeros, and its owner frees `memory`. */
 typedef struct {
     int fft_size;
+    bool is_real;
     work_buffer memory;
 } band_transform;
 
-bool transform_prepare(band_transform *self, int fft_size);
+bool transform_prepare(band_transform *self, const band_layout *band);
 /* Writes the batch's values, and the moments for each bin. */
 void transform_execute(const band_transform *self, const frame_batch *batch,
                        const array_model *model, bin_moments *moments);

@@ -14,8 +14,6 @@
 /* MUSIC's spectrum shows a source's aliases if its null is deeper than this. An echo's is not. A
  * depth between the cells is also known to about this. */
 #define DEEP_NULL 0.1F
-/* Within a twentieth of a degree of the mirror, the two images are one direction. */
-#define LEAST_MIRROR_HEIGHT 1e-3F
 
 /* The minima of the null spectrum of the model's own steering vectors. It uses up the projection.
  */

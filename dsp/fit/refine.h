@@ -37,34 +37,36 @@ TEAM complex32 weighted_product(const fit_state *self, int source, int row) {
     return sum;
 }
 
-TEAM float longest_step(const fit_state *self, vec3 tangent) {
-    float phase2 = region_phase2(&self->model->scan, self->array.aperture, tangent);
+TEAM float longest_step(const scan_region *scan, float aperture, vec3 tangent) {
+    float phase2 = region_phase2(scan, aperture, tangent);
     return at_most(LONGEST_STEP_PHASE * reciprocal_root(at_least(phase2, 1e-20F)),
                    LONGEST_STEP_RADIANS);
 }
 
 /* What is added to an angle's curvature. Near the plane or the line of the array the slopes vanish,
  * and the sphere's own bend takes over: it limits the step, and the error too. */
-TEAM float extra_curvature(const fit_state *self, const source_model *model, int angle,
-                           float gradient) {
-    const scan_region *scan = &self->model->scan;
-    int source = angle / free_angles(scan);
-    vec3 u = model->directions[source];
+TEAM float extra_curvature(const scan_region *scan, float aperture, const source_model *model,
+                           int angle, float information, float gradient) {
+    vec3 u = model->directions[angle / free_angles(scan)];
     vec3 tangent = tangent_of(scan, model, angle);
     float height = vec3_dot(u, scan->mirror);
     float rise = vec3_dot(tangent, scan->mirror);
     float toward_mirror = fabsf(height) > 1e-6F ? -gradient * rise / height : 0;
     /* An error e in the angle moves the phases by e^2 / 2 there, which gives the factor. */
-    float information =
-        weighted_product(self, source, source).re * own_share(&self->projected, source);
-    float bend = 0.88F * square(rise) *
-                 sqrtf(information * at_least(region_phase2(scan, self->array.aperture, u), 0));
-    float levenberg = fabsf(gradient) / (2 * longest_step(self, tangent));
+    float bend =
+        0.88F * square(rise) * sqrtf(information * at_least(region_phase2(scan, aperture, u), 0));
+    float levenberg = fabsf(gradient) / (2 * longest_step(scan, aperture, tangent));
     return at_least(toward_mirror, 0) + bend + levenberg;
 }
 
-/* Writes the Gauss-Newton matrix, with the gradient as its last column. */
-TEAM void write_normal(fit_state *self, const source_model *model) {
+/* The weight of a source's own part in the eigenvectors. */
+TEAM float information_of(const fit_state *self, int source) {
+    return weighted_product(self, source, source).re * own_share(&self->projected, source);
+}
+
+/* Writes the Gauss-Newton matrix, with the gradient as its last column. One that `is_whole`, and
+ * not one bin's part of a sum, gets its extra curvature. */
+TEAM void write_normal(fit_state *self, const source_model *model, bool is_whole) {
     const projection *fit = &self->projected;
     int angles = fit->angles;
     int per_source = scans_both(&self->model->scan); /* as a shift */
@@ -78,8 +80,10 @@ TEAM void write_normal(fit_state *self, const source_model *model) {
         if (i == k) {
             float gradient = self->gradient[i] =
                 weighted_product(self, i >> per_source, fit->sources + i).re;
-            value =
-                at_least(value, 0) * (1 + NORMAL_RIDGE) + extra_curvature(self, model, i, gradient);
+            value = at_least(value, 0) * (1 + NORMAL_RIDGE) +
+                    (is_whole ? extra_curvature(&self->model->scan, self->array.aperture, model, i,
+                                                information_of(self, i >> per_source), gradient)
+                              : 0);
             matrix_set(&fit->normal, i, angles, complex_of(gradient, 0));
         }
         matrix_set(&fit->normal, i, k, complex_of(value, 0));
@@ -92,7 +96,7 @@ CREW bool solve_step(fit_state *self, const source_model *model) {
     const small_matrix normal = self->projected.normal;
     int angles = normal.rows;
     fit_weigh(self, model);
-    write_normal(self, model);
+    write_normal(self, model, true);
     matrix_sweep(normal, angles, 1e-20F);
     float gain = 0;
     float longest = 0;

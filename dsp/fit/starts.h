@@ -57,7 +57,7 @@ TEAM void start_from_music(fit_state *self, int most) {
     }
 }
 
-/* Turns the projection's steering vectors into an orthonormal basis, and weighs its residuals. */
+/* Turns the projection's steering vectors into an orthonormal basis. */
 TEAM void prepare_scan(fit_state *self) {
     const projection *fit = &self->projected;
     int size = self->model->size;
@@ -66,10 +66,6 @@ TEAM void prepare_scan(fit_state *self) {
     FOR_ROLLED (source, crew_team() == 0 ? fit->sources : 0) {
         vector_orthonormalise(vector_in(self, fit->steering, source), fit->steering, source, size,
                               pitch);
-    }
-    FOR_TEAMS (k, self->target.rank) {
-        float *residual = vector_in(self, fit->residuals, k);
-        vector_copy(residual, sqrtf(self->weights[k]), residual, size, pitch);
     }
     crew_sync();
 }
@@ -83,6 +79,11 @@ TEAM int slots_for(const search_grid *grid) {
 CREW void scan_residuals(fit_state *self, search_grid grid, float least_share) {
     fit_project(self, self->current);
     fit_weigh(self, self->current);
+    FOR_TEAMS (k, self->target.rank) {
+        float *residual = vector_in(self, self->projected.residuals, k);
+        vector_copy(residual, sqrtf(self->weights[k]), residual, self->model->size,
+                    self->model->pitch);
+    }
     prepare_scan(self);
     const projection fit = self->projected;
     const manifold array = self->array;

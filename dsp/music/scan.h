@@ -37,7 +37,8 @@ TEAM steering_lanes steer_lanes(const manifold *array, direction_lanes u, void *
     return steering;
 }
 
-TEAM lanes power_along_few(const steering_lanes *steering, const float *vectors, int count) {
+TEAM void add_powers(const steering_lanes *steering, const float *vectors, int count,
+                     lanes powers[VECTORS_AT_ONCE]) {
     int pitch = steering->array.model->pitch;
     complex_lanes sums[VECTORS_AT_ONCE] = ZEROED;
     FOR_ROLLED (i, steering->array.model->size) {
@@ -48,31 +49,38 @@ TEAM lanes power_along_few(const steering_lanes *steering, const float *vectors,
                 sums[k], complex_lanes_of(lanes_of(entry[0]), lanes_of(entry[pitch])), a);
         }
     }
-    lanes power = lanes_of(0);
     for (int k = 0; k < count; k++) {
-        power += lanes_power(sums[k]);
+        powers[k] += lanes_power(sums[k]);
     }
-    return power;
 }
 
-/* The steering vectors' power along `count` vectors that lie back to back. */
-TEAM lanes power_along(const steering_lanes *steering, const float *vectors, int count) {
-    lanes power = lanes_of(0);
-    for (int k = 0; k < count; k += VECTORS_AT_ONCE) {
-        const float *group = vectors + 2 * k * steering->array.model->pitch;
-        /* A constant count lets the sums stay in registers. */
-        switch (count - k) {
-        case 1:
-            return power + power_along_few(steering, group, 1);
-        case 2:
-            return power + power_along_few(steering, group, 2);
-        case 3:
-            return power + power_along_few(steering, group, 3);
-        default:
-            power += power_along_few(steering, group, VECTORS_AT_ONCE);
-        }
+/* Adds the steering vectors' power along each of a few vectors that lie back to back. A constant
+ * count lets the sums stay in registers. */
+TEAM void add_powers_along(const steering_lanes *steering, const float *vectors, int count,
+                           lanes powers[VECTORS_AT_ONCE]) {
+    switch (count) {
+    case 1:
+        add_powers(steering, vectors, 1, powers);
+        break;
+    case 2:
+        add_powers(steering, vectors, 2, powers);
+        break;
+    case 3:
+        add_powers(steering, vectors, 3, powers);
+        break;
+    default:
+        add_powers(steering, vectors, VECTORS_AT_ONCE, powers);
     }
-    return power;
+}
+
+/* The steering vectors' power along all of `count` vectors. */
+TEAM lanes power_along(const steering_lanes *steering, const float *vectors, int count) {
+    lanes powers[VECTORS_AT_ONCE] = ZEROED;
+    for (int k = 0; k < count; k += VECTORS_AT_ONCE) {
+        add_powers_along(steering, vectors + 2 * k * steering->array.model->pitch, count - k,
+                         powers);
+    }
+    return powers[0] + powers[1] + powers[2] + powers[3];
 }
 
 /* Writes the null spectrum of orthonormal vectors, and up to LANES values past its last cell. */

@@ -1,5 +1,7 @@
 """Microphones and hydrophones, from a recording or a simulation to a direction."""
 
+import json
+
 import numpy as np
 import pytest
 from clients import frames_sent, output_of, refusal_of
@@ -90,3 +92,11 @@ def test_calibrate_measures_the_errors_of_microphones(tmp_path, passband_hz):
     (measured,) = output_of("calibrate", config, *options)
     assert np.allclose(measured["gain_db"], ERRORS["gain_db"], atol=0.2)
     assert np.allclose(measured["phase_deg"], ERRORS["phase_deg"], atol=1.5)
+
+
+def test_long_windows_do_not_split_a_source(tmp_path):
+    (array,) = json.loads((EXAMPLES / "towed-sonar.json").read_text())["arrays"]
+    array["wideband"]["fft_size"] = 1024
+    config = write_config(tmp_path / "doad.json", array)
+    (figures,) = output_of("bench", config, "--sample-rate", 16_000, "--seconds", 0.01)
+    assert figures["right_share"] >= 0.95

@@ -20,7 +20,11 @@ static const char CONFIG[] = TEXT({"backend": "cpu", "threads": 1, "arrays": [
     {"id": 3, "geometry": {"type": "uca", "elements": 3, "radius_m": 0.3, "clockwise": true},
      "scan": {"elevation_deg": 0}, "channels": [3, 0, 1], "remove_dc": true, "heading_deg": 10},
     {"id": 4, "geometry": {"type": "ula", "elements": 4, "spacing_m": 400}, "averaging": 0.5,
-     "frequency_hz": 2e5, "wideband": {"band_hz": [1e5, 3.5e5], "fft_size": 16}}]});
+     "max_sources": 3, "frequency_hz": 2e5, "wideband": {"band_hz": [1e5, 3.5e5], "fft_size": 16}},
+    {"id": 5, "geometry": {"type": "ula", "elements": 4, "spacing_m": 400}, "max_sources": 3,
+     "frequency_hz": 2e5, "wideband": {}},
+    {"id": 6, "geometry": {"type": "ula", "elements": 4, "spacing_m": 400}, "sources": 2,
+     "frequency_hz": 2e5, "wideband": {"offset_hz": [[0, 1e5], [5e4, 2e5]]}}]});
 /* clang-format on */
 
 static doa_config *config;

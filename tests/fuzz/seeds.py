@@ -43,11 +43,15 @@ def scenes():
 
 
 def bands():
-    """For the wideband array of engine.c: a source in noise, as complex and as real samples."""
+    """For the wideband arrays of engine.c: a source in noise, as complex and as real samples."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(4, 48)) + 9 * rng.normal(size=48)
     forms = {0: "<c8", 5: "<f4", 6: "<i2"}
-    return [header(0, code, 4, 4, 48, 0) + x.astype(form).tobytes() for code, form in forms.items()]
+    return [
+        header(0, code, array_id, 4, 48, 0) + x.astype(form).tobytes()
+        for code, form in forms.items()
+        for array_id in (4, 5, 6)
+    ]
 
 
 def configs():
@@ -61,6 +65,7 @@ def configs():
             {"id": 1, "frequency_hz": 1e8, "geometry": square, **wired},
             {"id": 2, "geometry": square, "calibration": {"phase_deg": [0, 1, 2, 3]}},
             {"id": 3, "geometry": square, "calibration": coupled},
+            {"id": 4, "geometry": square, "wideband": {"offset_hz": [[-2, -1], [1, 2]]}},
         ],
         "inputs": [{"connect": "ipc://in", "raw": {"array": "array1", "snapshots": 8}}],
         "outputs": [{"bind": "tcp://*:1", "curve": curve}],
