@@ -228,7 +228,7 @@ bool calibration_measure(const array_settings *array, pilot_look *looks, size_t 
         return false;
     }
     calibration_fit *fit = calibration_fit_create(array, looks, count, out->reference_hz);
-    look_score *scores = calloc(MODELS * count, sizeof *scores);
+    look_score *scores = calloc(MODELS * count + 1, sizeof *scores);
     bool measured = fit != NULL && scores != NULL ? measure_with(array, fit, scores, out, error)
                                                   : error_no_memory(error);
     calibration_fit_destroy(fit);
