@@ -43,6 +43,7 @@ class Scene:
     receiver: Callable[[Generator, Array], Array] = lambda _, samples: samples
     settings: Json = field(default_factory=dict)
     within_deg: float = 3
+    solver: str = "auto"
 
     def steering(self, directions_deg: Array) -> Array:
         return np.exp(2j * np.pi * self.positions @ unit_vectors(directions_deg).T)
@@ -87,14 +88,14 @@ class Outcome(NamedTuple):
 def estimate(scene: Scene, frames: Array) -> list[Json]:
     geometry = {"type": "custom", "positions_m": scene.positions.tolist()}
     array = {"frequency_hz": CARRIER_HZ, "geometry": geometry} | scene.settings
-    return estimate_with(array, frames.astype(np.complex64))
+    return estimate_with(array, frames.astype(np.complex64), solver=scene.solver)
 
 
-def estimate_with(array: Json, frames: Array, *options: str) -> list[Json]:
+def estimate_with(array: Json, frames: Array, *options: str, solver: str = "auto") -> list[Json]:
     with tempfile.TemporaryDirectory() as folder:
         config, recording = Path(folder, "doad.json"), Path(folder, "frames.npy")
         backend = os.environ.get("DOAD_BACKEND", "cpu")
-        config.write_text(json.dumps({"backend": backend, "arrays": [array]}))
+        config.write_text(json.dumps({"backend": backend, "solver": solver, "arrays": [array]}))
         np.save(recording, frames)
         lines = subprocess.check_output([DOACTL, "estimate", "-c", config, *options, recording])
     return [json.loads(line) for line in lines.splitlines()]

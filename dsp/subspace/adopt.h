@@ -11,7 +11,7 @@ TEAM int count_surplus(const subspace *self, const array_model *model, const flo
     *rest = 0;
     for (int k = model->size; k > known; k--) {
         float value = values[model->size - k];
-        if (k < self->live && model->fixed_count == 0 &&
+        if (self->overflows && k < self->live &&
             clears_noise_edge(model, self->live, k, value,
                               at_least(*rest, self->least_noise * (float)(self->live - k)),
                               self->snapshots)) {
@@ -44,7 +44,7 @@ TEAM void subspace_adopt(subspace *self, const array_model *model, bool converge
         self->known = self->vectors = known;
         self->surplus = surplus;
         self->rest = rest;
-        self->solved = self->complete = true;
+        self->solved = true;
     }
     team_sync();
 }

@@ -16,9 +16,9 @@ typedef struct __attribute__((aligned(64))) {
     int vectors; /* how many eigenvectors follow: those, or more for a short or a faint frame */
     int surplus; /* signal eigenvalues after the known ones, for which there is no room */
     bool solved;
-    bool complete; /* a library has solved it, and has seen every eigenvalue */
-    bool levelled; /* the weights level the channels' powers */
-    bool whitened; /* R is the input's `whitened`, and not its `matrix` */
+    bool overflows; /* signals, and not ambient noise, fill the room: the library counts the rest */
+    bool levelled;  /* the weights level the channels' powers */
+    bool whitened;  /* R is the input's `whitened`, and not its `matrix` */
     float scale;
     float rest;        /* the sum of the noise eigenvalues after the known ones */
     float noise;       /* one noise eigenvalue; NaN where the snapshots are too few to tell */

@@ -87,7 +87,7 @@ TEAM bool floors_are_uneven(const array_model *model, const subspace_input *in, 
 TEAM void subspace_reset(subspace *self, float snapshots) {
     self->known = self->detected = self->clear = self->count = self->vectors = self->surplus = 0;
     self->solved = self->live < 2;
-    self->complete = false;
+    self->overflows = false;
     self->rest = 1;
     self->snapshots = snapshots;
 }

@@ -25,6 +25,12 @@ def test_sources_are_found_with_honest_sigmas(title):
     assert title.startswith("Noise") or share_within_two_sigmas(outcomes) >= fewest_within
 
 
+def test_the_library_solver_knows_ambient_noise_that_fills_the_subspace():
+    family = FAMILIES["Up to two sources in ambient noise"]
+    outcomes = run_family(lambda rng: replace(family(rng), solver="library"), 200)
+    assert max(trials.rates(outcomes)) <= USUAL_MARKS[0]
+
+
 def answers(scene, frames, seed=1):
     rng = np.random.default_rng(seed)
     drawn = [scene.draw(rng, scene.directions(rng)) for _ in range(frames)]
