@@ -38,6 +38,16 @@ static void note_full(memory_watch *self, bool full) {
     self->full = full;
 }
 
+/* A trim between frames leaves what ZeroMQ still has in its queues, and that raises the floor. So
+ * one more follows when the frames have stopped. */
+static bool is_worth_trimming(const memory_watch *self, int64_t resident, int64_t now_ns) {
+    int64_t idle_from_ns = self->busy_ns + IDLE_MS * NS_PER_MS;
+    if (now_ns <= idle_from_ns) {
+        return resident > self->floor_bytes + HELD_BYTES;
+    }
+    return self->trimmed_ns <= idle_from_ns || resident > self->floor_bytes + IDLE_SLACK_BYTES;
+}
+
 bool memory_update(memory_watch *self, const tally *counts) {
     int64_t now_ns = monotonic_ns();
     if (now_ns - self->looked_ns < LOOK_PERIOD_MS * NS_PER_MS) {
@@ -47,17 +57,17 @@ bool memory_update(memory_watch *self, const tally *counts) {
     int64_t held_back_ns = counts->held_back_ns;
     int64_t resident = resident_bytes();
     self->floor_bytes = self->looked_ns == 0 ? resident : MIN(self->floor_bytes, resident);
-    self->busy_ns = frames.received != self->frames.received ? now_ns : self->busy_ns;
+    bool busy = frames.received != self->frames.received || self->frames.in_flight > 0;
+    self->busy_ns = busy ? now_ns : self->busy_ns;
     bool stalled =
         (self->full || held_back_ns > self->held_back_ns) && frames.in_flight > 0 &&
         frames.answered + frames.rejected == self->frames.answered + self->frames.rejected;
     note_full(self, stalled && resident > self->floor_bytes + HELD_BYTES);
 
-    bool idle = now_ns - self->busy_ns > IDLE_MS * NS_PER_MS;
-    if (frames.in_flight == 0 &&
-        resident > self->floor_bytes + (idle ? IDLE_SLACK_BYTES : HELD_BYTES)) {
+    if (frames.in_flight == 0 && is_worth_trimming(self, resident, now_ns)) {
         malloc_trim(0);
         self->floor_bytes = resident_bytes();
+        self->trimmed_ns = now_ns;
     }
     self->looked_ns = now_ns;
     self->frames = frames;

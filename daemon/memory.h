@@ -9,7 +9,7 @@
 
 /* Starts as zeros. */
 typedef struct {
-    int64_t looked_ns, busy_ns;
+    int64_t looked_ns, busy_ns, trimmed_ns;
     int64_t floor_bytes; /* resident when last nothing was held */
     int64_t held_back_ns;
     frame_counts frames;
