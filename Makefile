@@ -33,10 +33,10 @@ override CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-fr
 endif
 # The engine finds the plug-in through this rpath, both in the build folder and once installed.
 RPATH := -Wl,--disable-new-dtags,-rpath,'$$ORIGIN:$$ORIGIN/../lib/doad'
-override LDLIBS += -lzmq -lcjson -lkissfft-float -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
+override LDLIBS += -lzmq -lcjson -lsystemd -lmicrohttpd -llapacke -lopenblas -lm
 # For the programs that read recordings, which the daemon and the plug-in never do.
 READER_LDLIBS := -lsndfile -lmatio -larchive -lz
-CTL_LDLIBS := $(READER_LDLIBS) -lgps
+CTL_LDLIBS := $(READER_LDLIBS) -lgps -lkissfft-float
 
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed

@@ -5,6 +5,11 @@
 
 enum { GATHER_BINS = 32, GATHER_WINDOWS = 8 };
 
+static __device__ complex_lanes plain_bin(const complex32 *fft, int fft_size, int bin) {
+    complex32 value = fft[wrapped_bin(bin, fft_size)];
+    return complex_lanes_of(value.re, value.im);
+}
+
 /* The lanes of a warp read neighbouring bins, and a block writes GATHER_WINDOWS windows of each. */
 static __global__ void gather_kernel(const __grid_constant__ device_batch work) {
     __shared__ bin_moments moments[GATHER_WINDOWS][GATHER_BINS];
@@ -27,10 +32,13 @@ static __global__ void gather_kernel(const __grid_constant__ device_batch work) 
         /* The window before the first row lies after the last (see cuda_transform_execute). */
         size_t row = element == 0 && start < 0 ? work.model.elements : element;
         const complex32 *fft = work.ffts + (row * row_windows + start) * band->fft_size;
-        *bin_value(&work.batch, &work.model, bin, element, window) =
-            window_is_used(band, loud, window)
-                ? windowed_bin(fft, band->fft_size, work.batch.frames[bin].fft_bin, &sum)
-                : complex_of(0, 0);
+        int at = work.batch.frames[bin].fft_bin;
+        complex_lanes value = window_is_used(band, loud, window)
+                                  ? windowed_bin(plain_bin(fft, band->fft_size, at - 1),
+                                                 plain_bin(fft, band->fft_size, at),
+                                                 plain_bin(fft, band->fft_size, at + 1), &sum)
+                                  : complex_lanes_zero();
+        *bin_value(&work.batch, &work.model, bin, element, window) = complex_of(value.re, value.im);
     }
     moments[threadIdx.y][threadIdx.x] = sum;
     __syncthreads();

@@ -48,8 +48,8 @@ static double complex *windowed_values(const float *samples, int fft_size, int b
 static void the_last_bin_has_the_covariance_of_hann_windows(void **state) {
     (void)state;
     static float samples[SIZE * SAMPLES];
-    const int sizes[] = {16, 90, 256};
-    for (int run = 0; run < 3; run++) {
+    const int sizes[] = {16, 18, 90, 256, 400};
+    for (size_t run = 0; run < sizeof sizes / sizeof *sizes; run++) {
         int fft_size = sizes[run];
         int windows = SAMPLES / (fft_size / 2) - 1;
         trial *t = trial_open(false, LINE, fft_size);

@@ -1,8 +1,8 @@
 #include "dsp/array/pilot.h"
 
 #include "dsp/covariance/staging.h"
+#include "dsp/cpu/kernels.h"
 #include "dsp/cpu/library.h"
-#include "dsp/cpu/transform.h"
 
 #include <cblas.h>
 #include <lapacke.h>
@@ -79,7 +79,8 @@ static bin_moments *make_room(pilot *self, frame_batch *batch) {
     if (!work_reserve(&self->staging,
                       sizeof(complex32) * (aligned + samples) +
                           (sizeof(staged_frame) + sizeof(bin_moments)) * batch->frame_count) ||
-        (batch_is_wideband(batch) && !transform_prepare(&self->transform, &batch->band))) {
+        (batch_is_wideband(batch) &&
+         !cpu_kernels_best()->prepare_transform(&self->transform, &batch->band))) {
         return NULL;
     }
     batch->values = self->staging.data;
@@ -106,7 +107,7 @@ bool pilot_add(pilot *self, const doa_frame *frame, doa_direction source, doa_er
         return false;
     }
     if (batch_is_wideband(&batch)) {
-        transform_execute(&self->transform, &batch, &self->plan->model, moments);
+        cpu_kernels_best()->transform(&self->transform, &batch, &self->plan->model, moments);
     }
     for (int bin = 0; bin < batch.frame_count; bin++) {
         if (batch_is_wideband(&batch) && moments[bin].power > 0) {

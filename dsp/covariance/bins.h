@@ -3,6 +3,7 @@
 #define DSP_COVARIANCE_BINS_H
 
 #include "dsp/subspace/record.h"
+#include "dsp/vector.h"
 
 /* Of the frequencies that a Hann window lets into a bin, in bins squared. */
 #define BIN_VARIANCE (1.0F / 3)
@@ -19,17 +20,21 @@ PORTABLE void moments_add(bin_moments *sum, bin_moments more) {
     sum->second += more.second;
 }
 
+/* The place of a bin from `-fft_size` to `fft_size`. */
+PORTABLE int wrapped_bin(int bin, int fft_size) {
+    return bin < 0 ? bin + fft_size : (bin < fft_size ? bin : 0);
+}
+
 /* A Hann window is a sum of three neighbouring bins of the plain FFT. The outer two's difference,
  * over that sum, is 4 times a tone's distance from the bin. */
-PORTABLE complex32 windowed_bin(const complex32 *fft, int fft_size, int bin, bin_moments *sum) {
-    int at = bin < 0 ? bin + fft_size : bin;
-    complex32 below = fft[at > 0 ? at - 1 : fft_size - 1];
-    complex32 above = fft[at + 1 < fft_size ? at + 1 : 0];
-    complex32 value = complex_of(fft[at].re / 2 - (below.re + above.re) / 4,
-                                 fft[at].im / 2 - (below.im + above.im) / 4);
-    complex32 moved = complex_of((below.re - above.re) / 4, (below.im - above.im) / 4);
-    bin_moments more = {complex_power(value), value.re * moved.re + value.im * moved.im,
-                        complex_power(moved)};
+TEAM complex_lanes windowed_bin(complex_lanes below, complex_lanes at, complex_lanes above,
+                                bin_moments *sum) {
+    complex_lanes value = complex_lanes_of(at.re / 2 - (below.re + above.re) / 4,
+                                           at.im / 2 - (below.im + above.im) / 4);
+    complex_lanes moved = complex_lanes_of((below.re - above.re) / 4, (below.im - above.im) / 4);
+    bin_moments more = {thread_sum(lanes_power(value)),
+                        thread_sum(value.re * moved.re + value.im * moved.im),
+                        thread_sum(lanes_power(moved))};
     moments_add(sum, more);
     return value;
 }

@@ -4,7 +4,6 @@
 #include "dsp/covariance/matrix.h"
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/library.h"
-#include "dsp/cpu/transform.h"
 #include "dsp/wideband/search.h"
 
 #include <stdio.h>
@@ -104,7 +103,8 @@ static bool reserve(backend *self, frame_batch *batch, doa_error *error) {
     batch->frames = self->buffers[FRAMES].data;
     batch->values = self->buffers[VALUES].data;
     batch->band.samples = self->buffers[SAMPLES].data;
-    return !batch_is_wideband(batch) || transform_prepare(&self->transform, &batch->band) ||
+    return !batch_is_wideband(batch) ||
+           self->kernels->prepare_transform(&self->transform, &batch->band) ||
            error_no_memory(error);
 }
 
@@ -246,7 +246,7 @@ static const complex32 *bins_values(void *context, doa_error *error) {
 static bool run_band(backend *self, const frame_batch *batch, const array_model *model,
                      batch_findings findings) {
     bin_moments *moments = self->buffers[MOMENTS].data;
-    transform_execute(&self->transform, batch, model, moments);
+    self->kernels->transform(&self->transform, batch, model, moments);
     for (int bin = 0; bin < batch->band.bins; bin++) {
         subspace *signal = subspace_at(self->buffers[SUBSPACES].data, model, bin);
         subspace_input in = prepare_matrix(self, batch, model, bin);

@@ -2,12 +2,20 @@
 #ifndef DSP_CPU_KERNELS_H
 #define DSP_CPU_KERNELS_H
 
+#include "core/buffer.h"
 #include "dsp/covariance/bins.h"
 #include "dsp/fit/input.h"
 #include "dsp/wideband/request.h"
 
 /* Vector loads may read this far past a matrix. What they find there is not used. */
 enum { MATRIX_SLACK_BYTES = 256 };
+
+/* The FFT's tables and room. Starts as zeros, and its owner frees `memory`. */
+typedef struct {
+    int fft_size;
+    bool is_real;
+    work_buffer memory;
+} band_transform;
 
 typedef struct {
     const char *name;
@@ -20,6 +28,10 @@ typedef struct {
      * only after end_copies(). */
     float (*copy_row)(complex32 *row, const void *samples, int length, bool past_cache);
     void (*end_copies)(void);
+    bool (*prepare_transform)(band_transform *self, const band_layout *band);
+    /* Writes a wideband batch's values, and the moments for each bin. */
+    void (*transform)(const band_transform *self, const frame_batch *batch,
+                      const array_model *model, bin_moments *moments);
     void (*covariance)(const complex32 *segment, int elements, int length, complex32 *matrix);
     void (*weigh)(subspace *out, const array_model *model, const subspace_input *in);
     void (*solve)(subspace *out, const array_model *model, const subspace_input *in,

@@ -6,6 +6,7 @@
 #include "dsp/cpu/kernels.h"
 #include "dsp/cpu/product.h"
 #include "dsp/cpu/rows.h"
+#include "dsp/cpu/transform.h"
 #include "dsp/fit/fit.h"
 #include "dsp/subspace/adopt.h"
 #include "dsp/subspace/lanczos.h"
@@ -64,6 +65,8 @@ const cpu_kernels CPU_KERNELS = {
     .row_power = row_power,
     .copy_row = copy_row,
     .end_copies = end_streaming,
+    .prepare_transform = prepare_transform,
+    .transform = transform,
     .covariance = covariance,
     .weigh = subspace_weigh,
     .solve = solve,
