@@ -3,13 +3,13 @@
 #include "daemon/service.h"
 
 #include "core/clock.h"
-#include "daemon/audience.h"
 #include "daemon/events.h"
 #include "daemon/http.h"
 #include "daemon/intake.h"
 #include "daemon/log.h"
 #include "daemon/monitor.h"
 #include "daemon/sockets.h"
+#include "daemon/spectrum_clients.h"
 #include "daemon/units.h"
 
 #include <malloc.h>
@@ -23,7 +23,7 @@ typedef struct {
     sockets *wires;
     intake *source;
     outputs *sinks;
-    audience onlookers;
+    spectrum_clients clients;
     http pages;
     monitor watch;
     _Atomic int64_t stop_deadline_ns;
@@ -55,13 +55,13 @@ static void deliver(void *context, const doa_answer *batch, size_t count) {
     }
     if (self->counts.rejected != rejected_before)
         log_first_rejection(batch, count);
-    audience_show_results(&self->onlookers, batch, count);
+    spectrum_clients_show_results(&self->clients, batch, count);
     intake_release(self->source, batch, count);
 }
 
 static void show(void *context, size_t array_index, const doa_answer *answer, bool for_screen) {
     service *self = context;
-    audience_show_spectrum(&self->onlookers, array_index, answer, for_screen);
+    spectrum_clients_show_spectrum(&self->clients, array_index, answer, for_screen);
 }
 
 static void fault(void *context, const doa_error *error) {
@@ -89,7 +89,7 @@ static bool connect_to(service *self, const setup *to, doa_error *error) {
         !sockets_switch(self->wires, config, error))
         return false;
     outputs_attach(self->sinks, config, sockets_outputs(self->wires));
-    audience_attach(&self->onlookers, config, sockets_outputs(self->wires));
+    spectrum_clients_attach(&self->clients, config, sockets_outputs(self->wires));
     return intake_attach(self->source, config, sockets_inputs(self->wires), solver, error);
 }
 
@@ -212,8 +212,8 @@ static bool serve(service *self, doa_error *error) {
     for (;;) {
         int timeout_ms = monitor_update(&self->watch, &self->running, state_name(self));
         excuse_held_reload(self);
-        http_serve(&self->pages, &self->watch.current, self->onlookers.viewers);
-        audience_update(&self->onlookers, self->running.solver);
+        http_serve(&self->pages, &self->watch.current, self->clients.viewers);
+        spectrum_clients_update(&self->clients, self->running.solver);
         unsigned events =
             events_wait(http_fd(&self->pages), http_timeout_ms(&self->pages, timeout_ms));
         if (events & (EVENT_STOP | EVENT_FAULT) && !is_stopping(self))
@@ -237,7 +237,7 @@ static bool start(service *self, doa_error *error) {
         !(self->wires = sockets_create(error)) ||
         !(self->source = intake_create(&self->counts, error)) ||
         !(self->sinks = outputs_create(&self->counts, error)) ||
-        !audience_open(&self->onlookers, error) || !connect_to(self, &self->running, error) ||
+        !spectrum_clients_open(&self->clients, error) || !connect_to(self, &self->running, error) ||
         !begin_run(self, error))
         return false;
     monitor_init(&self->watch, &self->counts, self->sinks, sockets_network(self->wires));
@@ -251,7 +251,7 @@ static bool shut_down(service *self) {
     http_close(&self->pages);
     intake_destroy(self->source);
     outputs_destroy(self->sinks);
-    audience_close(&self->onlookers);
+    spectrum_clients_close(&self->clients);
     bool flushed = sockets_destroy(self->wires, is_stopping(self) ? self->stop_deadline_ns : 0);
     setup_clear(&self->next);
     setup_clear(&self->running);

@@ -1,23 +1,24 @@
-#include "daemon/audience.h"
+#include "daemon/spectrum_clients.h"
 
 #include "daemon/units.h"
 
-bool audience_open(audience *self, doa_error *error) {
+bool spectrum_clients_open(spectrum_clients *self, doa_error *error) {
     return (self->subscribers = spectra_create(error)) && (self->viewers = views_create(error));
 }
 
-void audience_attach(audience *self, const doa_config *config, net_socket *const *opened) {
+void spectrum_clients_attach(spectrum_clients *self, const doa_config *config,
+                             net_socket *const *opened) {
     self->config = config;
     spectra_attach(self->subscribers, config, opened);
     views_clear(self->viewers);
 }
 
-void audience_close(audience *self) {
+void spectrum_clients_close(spectrum_clients *self) {
     spectra_destroy(self->subscribers);
     views_destroy(self->viewers);
 }
 
-void audience_update(audience *self, engine *solver) {
+void spectrum_clients_update(spectrum_clients *self, engine *solver) {
     spectra_read_subscriptions(self->subscribers);
     bool present = false;
     for (size_t i = 0; i < self->config->array_count; i++) {
@@ -34,15 +35,15 @@ void audience_update(audience *self, engine *solver) {
 }
 
 /* A batch holds the frames of one array, and its last result keeps the page's sources moving. */
-void audience_show_results(audience *self, const doa_answer *batch, size_t count) {
+void spectrum_clients_show_results(spectrum_clients *self, const doa_answer *batch, size_t count) {
     const doa_answer *last = &batch[count - 1];
     if (self->present && last->error.code == ERROR_NONE) {
         views_note_result(self->viewers, last->lane, last);
     }
 }
 
-void audience_show_spectrum(audience *self, size_t array_index, const doa_answer *answer,
-                            bool for_screen) {
+void spectrum_clients_show_spectrum(spectrum_clients *self, size_t array_index,
+                                    const doa_answer *answer, bool for_screen) {
     if (!for_screen) {
         spectra_publish(self->subscribers, array_index, answer);
     }
