@@ -15,18 +15,22 @@ from .frames import averaged_of, labels_of, samples_of
 _COUNT, _NOISE = -1, -2
 
 
+def _column(held: object, key: int, of_tracks: bool = False) -> NDArray[np.float64]:
+    return np.frombuffer(_native.results_column(held, key, of_tracks), np.float64)
+
+
 def _source_key(key: int) -> "cached_property[NDArray[np.float64]]":
     """`key` is a doad_key of doad.h."""
 
     def values(result: "Result") -> NDArray[np.float64]:
-        return result._column(key).reshape(_native.results_shape(result._held))
+        return _column(result._held, key).reshape(_native.results_shape(result._held))
 
     return cached_property(values)
 
 
 def _track_key(key: int) -> "cached_property[NDArray[np.float64]]":
     def values(tracks: "Tracks") -> NDArray[np.float64]:
-        column = np.frombuffer(_native.results_track_column(tracks._held, key), np.float64)
+        column = _column(tracks._held, key, of_tracks=True)
         frames = _native.results_shape(tracks._held)[0]
         return column.reshape(frames, len(column) // max(frames, 1))
 
@@ -82,17 +86,14 @@ class Result:
     def __init__(self, held: object) -> None:
         self._held = held
 
-    def _column(self, key: int) -> NDArray[np.float64]:
-        return np.frombuffer(_native.results_column(self._held, key), np.float64)
-
     @cached_property
     def count(self) -> NDArray[np.int64]:
         """How many sources each frame has."""
-        return self._column(_COUNT).astype(np.int64)
+        return _column(self._held, _COUNT).astype(np.int64)
 
     @cached_property
     def noise_db(self) -> NDArray[np.float64]:
-        return self._column(_NOISE)
+        return _column(self._held, _NOISE)
 
     @cached_property
     def tracks(self) -> Tracks:

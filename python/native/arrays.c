@@ -105,7 +105,7 @@ static bool has_axes(const array_layout *layout, int most) {
            refuse("samples must be shaped (frames, elements, snapshots) or (elements, snapshots)");
 }
 
-bool hold_labels(held_frames *self, PyObject *labels) {
+static bool hold_labels(held_frames *self, PyObject *labels) {
     if (labels == Py_None) {
         return true;
     }

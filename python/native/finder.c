@@ -81,51 +81,51 @@ static int to_results(PyObject *capsule, void *out) {
     return (*(void **)out = PyCapsule_GetPointer(capsule, RESULTS)) != NULL;
 }
 
-/* The float64 values of a source's key, or of one of these for each frame. */
+/* In place of a source's key: one value for each frame. */
 enum { COLUMN_COUNT = -1, COLUMN_NOISE = -2 };
 
+static void fill_source_row(const doad_results *results, size_t frame, int key, double *row,
+                            uint32_t width) {
+    uint32_t count = doad_results_count(results, frame);
+    if (key < 0) {
+        *row = key == COLUMN_COUNT ? count : doad_results_noise_db(results, frame);
+    }
+    for (uint32_t i = 0; key >= 0 && i < width; i++) {
+        row[i] = i < count ? doad_results_value(results, frame, i, (doad_key)key) : NAN;
+    }
+}
+
+static void fill_track_row(const doad_results *results, size_t frame, int key, double *row,
+                           uint32_t width) {
+    for (uint32_t i = 0; i < width; i++) {
+        row[i] = doad_results_track_value(results, frame, i, (doad_key)key);
+    }
+}
+
+static uint32_t most_tracks(const doad_results *results) {
+    uint32_t most = 0;
+    for (size_t frame = 0; frame < doad_results_frames(results); frame++) {
+        most = Py_MAX(most, doad_results_track_count(results, frame));
+    }
+    return most;
+}
+
+/* The float64 values of a source's key or a track's, in a row for each frame. */
 static PyObject *results_column(PyObject *module, PyObject *arguments) {
     (void)module;
     const doad_results *results;
-    int key;
-    if (!PyArg_ParseTuple(arguments, "O&i", to_results, &results, &key)) {
+    int key, of_tracks;
+    if (!PyArg_ParseTuple(arguments, "O&ip", to_results, &results, &key, &of_tracks)) {
         return NULL;
     }
     size_t frames = doad_results_frames(results);
-    uint32_t width = key < 0 ? 1 : doad_results_max_sources(results);
+    uint32_t sources = key < 0 ? 1 : doad_results_max_sources(results);
+    uint32_t width = of_tracks ? most_tracks(results) : sources;
     PyObject *column =
         PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(sizeof(double) * frames * width));
-    double *out = column != NULL ? (double *)PyByteArray_AsString(column) : NULL;
-    for (size_t frame = 0; out != NULL && frame < frames; frame++, out += width) {
-        uint32_t count = doad_results_count(results, frame);
-        if (key < 0) {
-            *out = key == COLUMN_COUNT ? count : doad_results_noise_db(results, frame);
-        }
-        for (uint32_t i = 0; key >= 0 && i < width; i++) {
-            out[i] = i < count ? doad_results_value(results, frame, i, (doad_key)key) : NAN;
-        }
-    }
-    return column;
-}
-
-/* The float64 values of a track's key, in rows as long as the most tracks of any frame. */
-static PyObject *results_track_column(PyObject *module, PyObject *arguments) {
-    (void)module;
-    const doad_results *results;
-    int key;
-    if (!PyArg_ParseTuple(arguments, "O&i", to_results, &results, &key)) {
-        return NULL;
-    }
-    size_t frames = doad_results_frames(results);
-    uint32_t width = 0;
-    for (size_t frame = 0; frame < frames; frame++) {
-        width = Py_MAX(width, doad_results_track_count(results, frame));
-    }
-    size_t values = frames * width;
-    PyObject *column = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(sizeof(double) * values));
-    double *out = column != NULL ? (double *)PyByteArray_AsString(column) : NULL;
-    for (size_t i = 0; out != NULL && i < values; i++) {
-        out[i] = doad_results_track_value(results, i / width, i % width, (doad_key)key);
+    double *row = column != NULL ? (double *)PyByteArray_AsString(column) : NULL;
+    for (size_t frame = 0; row != NULL && frame < frames; frame++, row += width) {
+        (of_tracks ? fill_track_row : fill_source_row)(results, frame, key, row, width);
     }
     return column;
 }
@@ -170,7 +170,6 @@ PyMethodDef finder_functions[] = {
     {"finder_estimate", finder_estimate, METH_VARARGS, NULL},
     {"results_shape", results_shape, METH_O, NULL},
     {"results_column", results_column, METH_VARARGS, NULL},
-    {"results_track_column", results_track_column, METH_VARARGS, NULL},
     {"results_errors", results_errors, METH_O, NULL},
     {"results_json", results_json, METH_VARARGS, NULL},
     {0},

@@ -20,9 +20,8 @@ typedef struct {
 } held_frames;
 
 /* `samples` has a buffer, or is a DLPack capsule that the caller keeps. `labels` may be None.
- * With `averaged` above 0 they are covariances. Both return false with an exception set. */
+ * With `averaged` above 0 they are covariances. Returns false with an exception set. */
 bool hold_frames(held_frames *self, PyObject *samples, PyObject *labels, unsigned averaged);
-bool hold_labels(held_frames *self, PyObject *labels);
 void release_frames(held_frames *self);
 
 /* Sets the exception that suits the error, unless one is set, and returns NULL. */
