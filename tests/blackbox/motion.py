@@ -1,7 +1,7 @@
 """Arrays and scenes that move, for the tests of poses and tracks."""
 
 import numpy as np
-from scenes import CARRIER_HZ, HEADER
+from scenes import CARRIER_HZ, HEADER, gaussian
 
 SECOND_NS = 1_000_000_000
 START_NS = 1000 * SECOND_NS
@@ -43,18 +43,9 @@ def seen_from(bearing_deg, altitude_deg, heading_deg, pitch_deg=0.0, roll_deg=0.
 def samples(rng, positions, directions, snr_db=10, snapshots=64):
     """Each direction is an azimuth or a unit vector."""
     units = np.reshape([toward(d) if np.isscalar(d) else d for d in directions], (-1, 3))
-
-    def gaussian(rows):
-        return rng.normal(scale=0.5**0.5, size=(rows, snapshots, 2)) @ [1, 1j]
-
     steering = np.exp(2j * np.pi * positions @ units.T) * 10 ** (np.asarray(snr_db) / 20)
-    return (steering @ gaussian(len(units)) + gaussian(len(positions))).astype("<c8")
-
-
-def frame(x, time_ns=0, extension=(), array_id=0, tag=0):
-    form = (b"DOAF", 1, 0, 0, 0, array_id, *x.shape, 8 * len(extension))
-    header = HEADER.pack(*form, 0, time_ns, 0, 0, tag)
-    return header + np.array(extension, "<f8").tobytes() + x.tobytes()
+    signals = gaussian(rng, len(units), snapshots)
+    return (steering @ signals + gaussian(rng, len(positions), snapshots)).astype("<c8")
 
 
 def pose(*extension, time_ns=0, array_id=0):

@@ -17,16 +17,17 @@ def ula(elements=8, **settings):
     return {"frequency_hz": CARRIER_HZ, "geometry": geometry, **settings}
 
 
+def gaussian(rng, rows, snapshots):
+    """Complex noise of power 1."""
+    return rng.normal(scale=0.5**0.5, size=(rows, snapshots, 2)) @ [1, 1j]
+
+
 def ula_samples(*azimuths_deg, elements=8, snapshots=64, snr_db=30, seed=0):
     """What `ula` receives from these sources, shaped (elements, snapshots)."""
     rng = np.random.default_rng(seed)
-
-    def gaussian(rows):
-        return rng.normal(scale=0.5**0.5, size=(rows, snapshots, 2)) @ [1, 1j]
-
     phases = np.pi * np.outer(np.arange(elements), np.sin(np.radians(azimuths_deg)))
-    signals = 10 ** (snr_db / 20) * gaussian(len(azimuths_deg))
-    return (np.exp(1j * phases) @ signals + gaussian(elements)).astype(np.complex64)
+    signals = 10 ** (snr_db / 20) * gaussian(rng, len(azimuths_deg), snapshots)
+    return (np.exp(1j * phases) @ signals + gaussian(rng, elements, snapshots)).astype(np.complex64)
 
 
 def microphones(**settings):
@@ -58,14 +59,25 @@ def ula_spectrum_db(samples, sources, azimuths_deg):
     return -10 * np.log10(np.sum(np.abs(noise.conj().T @ steering) ** 2, axis=0) / len(wide))
 
 
-def frame(samples, sequence=0, *, array_id=0, frequency_hz=0.0, rate_hz=0.0, tag=0, kind="cf32"):
+def frame(
+    samples,
+    sequence=0,
+    *,
+    array_id=0,
+    frequency_hz=0.0,
+    rate_hz=0.0,
+    tag=0,
+    kind="cf32",
+    time_ns=0,
+    extension=(),
+):
     """A frame of cf32, ci8 or f32 snapshots, one channel after another."""
     channels, snapshots = samples.shape
     code, number = {"cf32": (0, "<f4"), "ci8": (3, "i1"), "f32": (5, "<f4")}[kind]
-    form = (b"DOAF", 1, 0, code, 0, array_id, channels, snapshots, 0)
-    header = HEADER.pack(*form, sequence, 0, frequency_hz, rate_hz, tag)
+    form = (b"DOAF", 1, 0, code, 0, array_id, channels, snapshots, 8 * len(extension))
+    header = HEADER.pack(*form, sequence, time_ns, frequency_hz, rate_hz, tag)
     parts = samples if kind == "f32" else np.ascontiguousarray(samples, "<c8").view("<f4")
-    return header + parts.astype(number).tobytes()
+    return header + np.array(extension, "<f8").tobytes() + parts.astype(number).tobytes()
 
 
 def bundle(samples, sequences, **header):

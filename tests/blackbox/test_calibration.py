@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from clients import output_of, refusal_of
 from rig import parse_json, run, write_config
-from scenes import CARRIER_HZ, finds, microphones, ula
+from scenes import CARRIER_HZ, finds, gaussian, microphones, ula
 
 SIZE = 7
 POSITIONS = np.arange(SIZE) * 0.5
@@ -35,7 +35,7 @@ def heard(rng, *sources, snapshots=256, retune=1.0, gains=GAINS, coupling=COUPLI
     azimuths_deg, snr_db = np.reshape(sources, (-1, 2)).T
     ideal = np.exp(2j * np.pi * retune * np.outer(POSITIONS, np.sin(np.radians(azimuths_deg))))
     signals = np.exp(2j * np.pi * rng.random((len(sources), snapshots)))
-    noise = rng.normal(scale=0.5**0.5, size=(SIZE, snapshots, 2)) @ [1, 1j]
+    noise = gaussian(rng, SIZE, snapshots)
     channels = gains * np.exp(-2j * np.pi * (retune - 1) * CARRIER_HZ * DELAYS_S)
     return channels[:, None] * (coupling @ (ideal * 10 ** (snr_db / 20)) @ signals + noise)
 

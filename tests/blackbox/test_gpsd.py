@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 import zmq
 from clients import doactl_running, refusal_of, running
-from motion import LEVEL, RING, custom, frame, samples
+from motion import LEVEL, RING, custom, samples
 from rig import PATIENCE_S, eventually, free_address, free_endpoint, run, write_config
-from scenes import HEADER, ula
+from scenes import HEADER, frame, ula
 
 
 def sentence(body):

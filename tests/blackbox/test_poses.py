@@ -14,7 +14,6 @@ from motion import (
     apart_deg,
     bearings,
     custom,
-    frame,
     line,
     pose,
     ring,
@@ -22,6 +21,7 @@ from motion import (
     seen_from,
 )
 from rig import eventually, run
+from scenes import frame
 
 RNG = np.random.default_rng(1)
 AT_40 = samples(RNG, RING, [40], 30)
@@ -45,8 +45,8 @@ def test_a_stale_pose_gives_no_bearing_and_survives_a_reload(start):
     array = custom(RING, scan=LEVEL, heading_deg=10, max_pose_age_s=1000)
     daemon = start(array)
     daemon.sender.send(pose(200, time_ns=START_NS))
-    assert bearing_of(daemon.ask(frame(AT_40, START_NS + 999 * SECOND_NS))) == 160
-    assert bearing_of(daemon.ask(frame(AT_40, START_NS + 1001 * SECOND_NS))) is None
+    assert bearing_of(daemon.ask(frame(AT_40, time_ns=START_NS + 999 * SECOND_NS))) == 160
+    assert bearing_of(daemon.ask(frame(AT_40, time_ns=START_NS + 1001 * SECOND_NS))) is None
     daemon.reload({**array, "id": 5}, {**array, "id": 0})
     assert bearing_of(daemon.ask(frame(AT_40))) == 160
     assert bearing_of(daemon.ask(frame(AT_40, array_id=5))) == 330
@@ -98,7 +98,7 @@ def test_pitch_and_roll_are_taken_out(start, positions, scan, altitude_deg):
     daemon = start(custom(positions, scan=scan, tracking=True))
     for i, stance in enumerate(RNG.uniform([60, -20, -20], [80, 20, 20], (30, 3))):
         x = samples(RNG, positions, [seen_from(115, altitude_deg, *stance)], 40)
-        answer = daemon.ask(frame(x, START_NS + i * SECOND_NS, stance))
+        answer = daemon.ask(frame(x, time_ns=START_NS + i * SECOND_NS, extension=stance))
         (source,) = answer["sources"]
         assert 115 in bearings(source)
         assert source.get("altitude_deg", 0) == pytest.approx(altitude_deg, abs=0.2)

@@ -17,12 +17,12 @@ from motion import (
     apart_deg,
     bearings,
     custom,
-    frame,
     line,
     samples,
     toward,
 )
 from rig import run, write_config
+from scenes import frame
 
 LINE = line(16, 1)
 TOWED = line(12, 0)
@@ -40,7 +40,8 @@ class Follower:
             self.now_ns += round(period_s * SECOND_NS)
             x = samples(self.rng, self.positions, directions, snr_db)
             time_ns = self.now_ns if times_ns is None else int(times_ns[i])
-            self.daemon.sender.send(frame(x, time_ns, [] if headings is None else [headings[i]]))
+            extension = [] if headings is None else [headings[i]]
+            self.daemon.sender.send(frame(x, time_ns=time_ns, extension=extension))
         self.answers = self.daemon.answers(len(paths))
         return [answer["tracks"] for answer in self.answers]
 
@@ -207,7 +208,7 @@ def test_a_radars_cells_share_their_moment(follower):
     follow = follower()
     for moment, cell in itertools.product(range(10), range(20)):
         x = samples(follow.rng, RING, [18 * cell + moment], 30)
-        answer = follow.daemon.ask(frame(x, START_NS + moment * SECOND_NS, tag=cell))
+        answer = follow.daemon.ask(frame(x, time_ns=START_NS + moment * SECOND_NS, tag=cell))
     assert [round(track["azimuth_rate_dps"]) for track in answer["tracks"]] == [1] * 20
 
 
