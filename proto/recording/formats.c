@@ -83,8 +83,27 @@ static bool check_alike(format kind, const char *const *paths, size_t count,
     return true;
 }
 
+/* A shell expands mic* to mic1, mic10, mic2, and the swapped channels still give a bearing. */
+static void note_text_order(const char *const *paths, size_t count,
+                            const recording_options *options) {
+    bool rises = false;
+    size_t fall = 0;
+    for (size_t i = count - 1; i > 0; i--) {
+        int order = strverscmp(paths[i - 1], paths[i]);
+        rises |= order < 0;
+        fall = order > 0 && strlen(paths[i - 1]) > strlen(paths[i]) ? i : fall;
+    }
+    if (rises && fall > 0) {
+        recording_note(options,
+                       "the channels are taken in the order given, which has %s before %s; for "
+                       "the order of the numbers, write {1..%zu} and not *",
+                       basename(paths[fall - 1]), basename(paths[fall]), count);
+    }
+}
+
 static reader *open_side_by_side(file_opener *open_one, const char *const *paths, size_t count,
                                  recording_options options, doa_error *error) {
+    note_text_order(paths, count, &options);
     reader *all = side_by_side_create(count, error);
     /* Where a file does not state its channels, it has one. */
     options.channels = 1;

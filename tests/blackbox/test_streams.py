@@ -97,6 +97,26 @@ def test_files_side_by_side_in_the_order_given(peers, tmp_path, suffix, options,
 
 
 @pytest.mark.parametrize(
+    "numbers, note",
+    [
+        ([1, 10, 11, 2], "has mic11.wav before mic2.wav"),
+        ([10, 11, 1, 2], "has mic11.wav before mic1.wav"),  # as other locales sort them
+        ([8, 9, 10, 11], None),
+        ([11, 10, 9, 8], None),
+        ([1, 3, 2, 4], None),
+    ],
+)
+def test_files_in_the_order_of_a_shells_star_get_a_note(tmp_path, numbers, note):
+    files = [tmp_path / f"mic{number}.wav" for number in numbers]
+    for file, channel in zip(files, SOUND, strict=True):
+        file.write_bytes(wav(channel[None]))
+    config = write_config(tmp_path / "doad.json", microphones())
+    result = run("doactl", "estimate", "-c", config, "--frames", 1, *files)
+    assert finds(parse_json(result.stdout), 20)
+    assert note in result.stderr if note else result.stderr == ""
+
+
+@pytest.mark.parametrize(
     "name, content, cause",
     [
         ("b.wav", wav(SOUND[2:, :-1]), "b.wav and a.wav differ in length"),
