@@ -88,6 +88,9 @@ static bool read_frames(look_reader *self, doa_error *error) {
     }
     if (2 * self->unclear > self->looks) {
         *error = self->why_unclear;
+        if (is_turning(self)) {
+            replay_advise(error, "if a frame spans more than a degree or two, lower --snapshots");
+        }
         return replay_blame(&self->file, error);
     }
     if (self->unclear > 0) {

@@ -12,6 +12,11 @@ bool replay_blame(const replay *self, doa_error *error) {
            error_set(error, cause.code, "%s: %s", self->name, cause.message);
 }
 
+void replay_advise(doa_error *error, const char *advice) {
+    doa_error cause = *error;
+    error_set(error, cause.code, "%s; %s", cause.message, advice);
+}
+
 static void make_name(replay *self, const options *asked) {
     const char *path = asked->files[0];
     path = strcmp(path, STANDARD_INPUT) == 0 ? "standard input" : path;
@@ -65,9 +70,10 @@ static bool check_fit(const job *task, const doa_frame *frame, doa_error *error)
     bool fits = plan ? staging_admit(plan, frame, &admitted, error) : error_no_memory(error);
     plan_destroy(plan);
     if (error->code == ERROR_WRONG_SAMPLE_TYPE && frame->channels >= 2 * array->elements) {
-        doa_error cause = *error;
-        error_set(error, cause.code, "%s; for audio with pairs of I and Q, give --iq",
-                  cause.message);
+        replay_advise(error, "for audio with pairs of I and Q, give --iq");
+    }
+    if (error->code == ERROR_BAD_FREQUENCY && array->wideband && frame->sample_rate_hz == 0) {
+        replay_advise(error, "give --sample-rate");
     }
     return fits;
 }

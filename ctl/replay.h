@@ -29,6 +29,8 @@ bool replay_next(replay *self, doa_frame *frame, doa_error *error);
 bool replay_read(replay *self, void *samples, doa_error *error);
 /* Puts the recording's name in front of the message, and returns false. */
 bool replay_blame(const replay *self, doa_error *error);
+/* Adds to the message what the user can do about it. */
+void replay_advise(doa_error *error, const char *advice);
 void replay_close(replay *self);
 
 #endif

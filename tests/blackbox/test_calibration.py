@@ -191,6 +191,13 @@ def test_a_turn_the_wrong_way_round_is_refused(tmp_path, rng):
     assert "sense of the turn" in refusal(tmp_path, "--source", 80, "--to", -80, turn)
 
 
+def test_a_turn_in_frames_that_are_too_long_names_the_cure(tmp_path, rng):
+    steps = [heard(rng, (azimuth, 30), snapshots=16) for azimuth in range(-60, 60)]
+    turn = ["--source", -60, "--to", 59, saved(tmp_path / "t.npy", np.hstack(steps))]
+    assert "lower --snapshots" in refusal(tmp_path, "--snapshots", 960, *turn)
+    assert "coupling" in calibrate(tmp_path, "--snapshots", 16, *turn)[0]
+
+
 def test_sources_and_frames_must_fit_the_files(tmp_path, rng):
     pilot = saved(tmp_path / "p.npy", heard(rng, (0, 30)))
     assert "has 2 for 1 files" in refusal(tmp_path, "--source", 0, "--source", 9, pilot)

@@ -147,6 +147,7 @@ def test_a_file_that_does_not_match_the_others_is_named(tmp_path, name, content,
         (ula(4), bytes(999), ["--raw", "ci8", "--snapshots", 200], "124"),
         (ula(4), b"", ["--raw", "ci8"], " no "),
         (microphones(), bytes(999), [], "standard input: "),
+        (microphones(), bytes(9600), ["--raw", "i16"], "give --sample-rate"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
