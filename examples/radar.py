@@ -36,8 +36,20 @@ TARGETS = np.array(
     ]
 )
 NOISE_STEPS = 30
+# Many transmitters or slow chirps lower the top speed. The targets then slow to this share of it.
+FASTEST_SHARE = 0.9
 # The CFAR's square of cells, and the one inside it that a target's own window spreads over.
 TRAINING_CELLS, GUARD_CELLS = 15, 7
+
+# The help for each field of Chirps that has a default.
+PROFILE_HELP = {
+    "slope_hz_per_s": "the frequency slope; 30 MHz/us is 30e12",
+    "adc_start_s": "the ADC start time",
+    "sample_rate_hz": "the ADC's sample rate; 10000 ksps is 10e6",
+    "period_s": "from one chirp to the next: the idle time plus the ramp end time",
+    "samples": "the ADC samples in a chirp",
+    "loops": "the chirp loops in a frame; in a loop each transmitter fires once",
+}
 
 
 @dataclass
@@ -48,7 +60,7 @@ class Chirps:
     slope_hz_per_s: float = 30e12
     adc_start_s: float = 6e-6
     sample_rate_hz: float = 10e6
-    period_s: float = 60e-6  # from one chirp to the next: the idle time and the ramp
+    period_s: float = 60e-6
     samples: int = 256
     loops: int = 64
 
@@ -71,6 +83,10 @@ class Chirps:
     def speed_mps(self, doppler_cycles: Real) -> Real:
         return doppler_cycles / self.period_s * LIGHT_MPS / (2 * self.carrier_hz())
 
+    def top_speed_mps(self, transmitters: int) -> float:
+        """A faster target folds into another Doppler bin, and gets a wrong direction."""
+        return float(-self.speed_mps(self.doppler_cycles(0, transmitters)))
+
 
 def antennas_m(array: dict[str, Any], kind: str) -> Real:
     geometry = array["geometry"]
@@ -92,8 +108,10 @@ def simulate(path: Path, chirps: Chirps, transmitters_m: Real, receivers_m: Real
     shape = chirps.loops, len(transmitters_m), len(receivers_m), chirps.samples
     beat = rng.normal(0, NOISE_STEPS, (*shape, 2)) @ np.array([1, 1j])
     times_s = chirps.period_s * np.arange(shape[0] * shape[1]).reshape(*shape[:2], 1)
+    fastest_mps = FASTEST_SHARE * chirps.top_speed_mps(len(transmitters_m))
+    pace = min(1, fastest_mps / np.abs(TARGETS[:, 1]).max())
     for range_m, speed_mps, azimuth_deg, elevation_deg, amplitude in TARGETS:
-        at_m = cartesian_m(range_m + speed_mps * times_s, azimuth_deg, elevation_deg)
+        at_m = cartesian_m(range_m + pace * speed_mps * times_s, azimuth_deg, elevation_deg)
         out_m = np.linalg.norm(at_m - transmitters_m[:, None], axis=-1)
         back_m = np.linalg.norm(at_m - receivers_m, axis=-1)
         turns = np.multiply.outer((out_m + back_m) / LIGHT_MPS, chirps.sampled_hz())
@@ -193,10 +211,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--strongest", type=Path, help="save the strongest cell, to calibrate on")
     parser.add_argument("--swap-iq", action="store_true", help="the chip sends Q before I")
     parser.add_argument("--threshold-db", type=float, default=10, help="of the CFAR (10)")
-    parser.add_argument("--start-hz", type=float, help="of the ramp (the config's frequency_hz)")
+    profile = parser.add_argument_group("the profile that the capture was made with")
+    profile.add_argument(
+        "--start-hz", type=float, help="the start frequency (the config's frequency_hz)"
+    )
     for field in fields(Chirps)[1:]:
         option, default = "--" + field.name.replace("_", "-"), getattr(Chirps, field.name)
-        parser.add_argument(option, type=type(default), default=default, help=f"({default:g})")
+        meaning = f"{PROFILE_HELP[field.name]} ({default:g})"
+        profile.add_argument(option, type=type(default), default=default, help=meaning)
     return parser.parse_args()
 
 
@@ -204,6 +226,8 @@ def run(asked: argparse.Namespace) -> None:
     array = json.loads(asked.config.read_text("utf-8-sig"))["arrays"][0]
     if isinstance(array.get("calibration"), str):
         array["calibration"] = asked.config.parent / array["calibration"]
+    if any(isinstance(at, str) for key, at in array.get("geometry", {}).items() if key != "type"):
+        sys.exit("this example reads no CSV file; use the config that `doad --check` prints")
     finder = doad.Finder(array)
     if array["geometry"]["type"] != "mimo":
         sys.exit(f"{asked.config}: the array needs a mimo geometry")
@@ -233,8 +257,7 @@ def run(asked: argparse.Namespace) -> None:
             sys.exit("the last frame holds no target")
         np.save(asked.strongest, cells[hits][np.argmax(power[hits]), :, None])
     if asked.plot:
-        fastest_mps = -chirps.speed_mps(chirps.doppler_cycles(0, transmitters))
-        limits = float(chirps.range_m(chirps.samples)), float(fastest_mps)
+        limits = float(chirps.range_m(chirps.samples)), chirps.top_speed_mps(transmitters)
         truth = cartesian_m(*TARGETS[:, [0, 2, 3]].T) if asked.simulate else np.empty((0, 3))
         plot(asked.plot, power, np.vstack(clouds), limits, truth)
 
@@ -242,5 +265,7 @@ def run(asked: argparse.Namespace) -> None:
 if __name__ == "__main__":
     try:
         run(parse_arguments())
+    except FileExistsError as error:
+        sys.exit(f"{error.filename} exists already; to read it, leave out --simulate")
     except (OSError, ValueError) as error:
         sys.exit(str(error))

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from clients import output_of
-from rig import BUILD, PATIENCE_S, ROOT, SANITIZED, write_config
+from rig import BUILD, PATIENCE_S, ROOT, SANITIZED, run, write_config
 from scenes import CARRIER_HZ, HEADER, finds
 
 BOARDS = ROOT / "config/examples"
@@ -85,6 +85,25 @@ def test_the_example_finds_its_simulated_targets(tmp_path, board):
     assert image.read_bytes().startswith(b"\x89PNG")
 
 
+@with_python_package
+def test_the_simulated_targets_keep_under_a_low_top_speed(tmp_path):
+    slow = ["--simulate", tmp_path / "x.bin", "--period-s", "240e-6"]
+    points = points_of(example(BOARDS / "ti-awr1843.json", *slow))
+    points = points[np.lexsort([points[:, 3], points[:, 1]])]
+    assert np.all(np.abs(points[:, [1, 3, 4]] - np.delete(TARGETS, 1, 1)) <= [0.15, 0.3, 1])
+
+
+@with_python_package
+def test_the_example_says_how_to_use_positions_from_a_csv_file(tmp_path):
+    (array,) = json.loads((BOARDS / "ti-awr1843.json").read_text())["arrays"]
+    np.savetxt(tmp_path / "rx.csv", array["geometry"]["receivers_wavelengths"])
+    array["geometry"]["receivers_wavelengths"] = "rx.csv"
+    config, simulate = write_config(tmp_path / "r.json", array), ["--simulate", tmp_path / "x.bin"]
+    assert "doad --check" in example(config, *simulate).stderr
+    config.write_text(run("doad", "-c", config, "--check").stdout)
+    assert len(points_of(example(config, *simulate))) == len(TARGETS)
+
+
 def reflector(path, azimuth_deg, errors):
     """Two frames of a still target in range bin 50, with I and Q as TI's own reader takes them."""
     along = np.array([0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7]) * np.sin(np.radians(azimuth_deg))
@@ -114,6 +133,9 @@ def test_a_reflector_in_a_capture_calibrates_the_example(tmp_path):
 def test_the_example_keeps_a_capture_and_refuses_one_of_another_profile(tmp_path):
     board, capture = BOARDS / "ti-awr1843.json", tmp_path / "x.bin"
     capture.write_bytes(bytes(1000))
-    assert "exists" in example(board, "--simulate", capture).stderr
+    assert (
+        "exists already; to read it, leave out --simulate"
+        in example(board, "--simulate", capture).stderr
+    )
     assert "at least 15" in example(board, capture, "--loops", "0").stderr
     assert "1000 bytes are no whole frames" in example(board, capture).stderr
