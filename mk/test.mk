@@ -56,7 +56,7 @@ soak:
 	$(PYTHON) tests/soak.py $(SOAK_FRAMES)
 
 $(BUILD)/test_tally: $(call objects,daemon/tally.c)
-$(BUILD)/test_raw: $(call objects,daemon/raw.c daemon/parcel.c daemon/budget.c)
+$(BUILD)/test_raw: $(call objects,daemon/raw.c daemon/parcel.c)
 $(BUILD)/test_%: $(BUILD)/obj/tests/test_%.c.o $(call objects,tests/support/*.c) $(BUILD)/libdoad.a
 	$(LINK) $(RPATH) -o $@ $(inputs) $(READER_LDLIBS) $(LDLIBS) -lcmocka
 
