@@ -85,7 +85,7 @@ static bool next_binary(receiver *self, news *out, doa_error *error) {
 bool receiver_next(receiver *self, int wait_ms, news *out, doa_error *error) {
     if (self->binary_left > 0)
         return next_binary(self, out, error);
-    *out = (news){NEWS_NONE};
+    *out = (news){.kind = NEWS_NONE};
     if (!receive_message(self, wait_ms)) {
         net_revive(self->link.socket);
         return true;
@@ -101,7 +101,7 @@ bool receiver_next(receiver *self, int wait_ms, news *out, doa_error *error) {
 }
 
 bool receiver_await(receiver *self, double limit_s, news *out, doa_error *error) {
-    *out = (news){NEWS_NONE};
+    *out = (news){.kind = NEWS_NONE};
     while (out->kind == NEWS_NONE && !link_interrupted(&self->link))
         if (!link_keep_waiting(&self->link, limit_s, error) ||
             !receiver_next(self, LINK_WAKE_PERIOD_MS, out, error))
