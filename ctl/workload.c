@@ -113,7 +113,7 @@ static bool reports(const workload *self, const doa_answer *answer, doa_directio
 bool workload_check(const workload *self, const doa_answer *answer) {
     /* A source fills the sampled band, so each band of a list reports it. */
     int bands = band_count(self->array);
-    int wanted = min_int((int)self->sources * bands, (int)self->array->max_sources);
+    int wanted = min_int((int)self->sources * bands, result_sources(self->array));
     const doa_direction *truths = self->truths + answer->frame.sequence * self->sources;
     int found = 0;
     for (int band = 0; band < bands; band++) {

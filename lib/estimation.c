@@ -132,8 +132,8 @@ static bool run_from_device(estimation *call) {
 }
 
 static bool begin_results(const estimation *call, size_t frames) {
-    return results_begin(call->results, call->array->name, call->array->settings.max_sources,
-                         frames);
+    return results_begin(call->results, call->array->name,
+                         (uint32_t)result_sources(&call->array->settings), frames);
 }
 
 bool estimation_execute(engine *core, direct *runner, const config_array *array,

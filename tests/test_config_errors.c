@@ -47,6 +47,8 @@ static const struct {
     {ARRAY("'sources': 1.5"), "arrays[0].sources: must be \"auto\" or a whole number"},
     {ARRAY("'sources': 8"), "arrays[0].sources: "},
     {ARRAY("'max_sources': 'auto'"), "arrays[0].max_sources: must be a whole number"},
+    {ARRAY("'sources': 17, 'wideband': {'offset_hz': [[1, 2], [3, 4]]}"),
+     "arrays[0].sources: 17 in each of 2 bands"},
     {ARRAY("'min_sources': 2, 'max_sources': 1"), "arrays[0].min_sources: cannot be above"},
     {ARRAY("'averaging': 1"), "arrays[0].averaging: must be a number from 0 to below 1"},
     {ARRAY("'remove_dc': 1"), "arrays[0].remove_dc: must be true or false"},

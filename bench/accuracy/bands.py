@@ -34,6 +34,7 @@ def click_at(first: int) -> BandScene:
 
 SONAR = BandScene(line(16, 0.25))
 SEA = replace(SONAR, ambient=ALL_AROUND)
+UPRIGHT_PANEL = BandScene(panel(5, 4, 0.25), within_deg=3)
 RADIO = BandScene(
     ring(5, 0.35),
     speed_mps=299_792_458,
@@ -49,9 +50,28 @@ BANDS = {
     "Noise: from the horizon, on a line": replace(SEA, ambient=HORIZON),
     "Noise: from the surface, on a panel": BandScene(panel(4, 4, 0.25), ambient=SURFACE),
     "Noise: from all around, on a ring": BandScene(ring(8, 0.3), ambient=ALL_AROUND),
+    "Noise: from the surface, on a vertical line": BandScene(
+        line(16, 0.25)[:, [0, 2, 1]], ambient=SURFACE
+    ),
+    "Noise: from the horizon, on an upright panel": replace(UPRIGHT_PANEL, ambient=HORIZON),
     "A broadband target at -18 dB": replace(SONAR, emitters=turned(Emitter(0, -18), by_deg=50)),
     "Two targets, 5 and 10 dB under ambient noise": replace(
         SEA, emitters=turned(Emitter(-20, 5), Emitter(20, 0), by_deg=25)
+    ),
+    "A target 5 dB under ambient noise, on a small level panel": BandScene(
+        panel(3, 3, 0.25)[:, [1, 2, 0]],
+        turned(Emitter(0, 5), by_deg=180),
+        ambient=ALL_AROUND,
+        within_deg=20,  # such an array measures a low elevation poorly
+    ),
+    "A target 5 dB under surface noise, on an upright panel": replace(
+        UPRIGHT_PANEL, emitters=turned(Emitter(0, 5), by_deg=45), ambient=SURFACE
+    ),
+    "Four broadband targets on an upright panel": replace(
+        UPRIGHT_PANEL, emitters=turned(*(Emitter(28 * k - 42, 10) for k in range(4)), by_deg=8)
+    ),
+    "Six broadband targets on a line": replace(
+        SONAR, emitters=turned(*(Emitter(16 * k - 40, 10) for k in range(6)), by_deg=10)
     ),
     "A target at -5 dB beside one at 30 dB": replace(
         SONAR, emitters=turned(Emitter(-30, 30), Emitter(10, -5), by_deg=20)

@@ -94,6 +94,11 @@ PORTABLE int free_angles(const scan_region *scan) {
     return scans_both(scan) ? 2 : 1;
 }
 
+/* Whether it is that of a wide band's bin. */
+PORTABLE bool model_is_bin(const array_model *model) {
+    return model->spare_vectors > 0;
+}
+
 /* Whether MUSIC's matrix is smoothed or averaged forward and backward. The fit's never is. */
 PORTABLE bool model_combines(const array_model *model) {
     return model->subarray_size < model->elements || model->forward_backward;

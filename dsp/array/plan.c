@@ -133,7 +133,7 @@ static array_model model_of(const array_settings *settings, const array_shape *s
         .spare_vectors = settings->wideband ? SPARE_VECTORS : 0,
         .capacity = subspace_capacity(settings),
         .min_sources = settings->wideband ? 0 : (int)settings->min_sources,
-        .max_sources = (int)settings->max_sources,
+        .max_sources = result_sources(settings),
         .subarray_size = subarray > 0 ? subarray : elements,
         .columns = (int)settings->columns,
         .column_shifts =

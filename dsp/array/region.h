@@ -54,6 +54,17 @@ PORTABLE float region_extent2(const scan_region *scan, vec3 v) {
            v.z * vec3_dot(scan->metric[2], v);
 }
 
+/* Across under a seventh of its extent, an array is as good as flat. */
+#define FLAT_EXTENT2 0.02F
+
+PORTABLE bool region_has_height(const scan_region *scan) {
+    return scan->metric[2].z > FLAT_EXTENT2;
+}
+
+PORTABLE bool region_has_breadth(const scan_region *scan) {
+    return scan->metric[0].x + scan->metric[1].y > FLAT_EXTENT2;
+}
+
 /* The same in radians of phase, on an array whose unit is `aperture` wavelengths. */
 PORTABLE float region_phase2(const scan_region *scan, float aperture, vec3 v) {
     return square(TWO_PI * aperture) * region_extent2(scan, v);

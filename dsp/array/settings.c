@@ -56,6 +56,14 @@ static bool check_calibration(const array_settings *self, doa_error *error) {
     return self->coupling == NULL || response_invert_coupling(self, NULL, error);
 }
 
+int band_count(const array_settings *self) {
+    return max_int((int)(self->band_hz.count + self->offset_hz.count), 1);
+}
+
+int result_sources(const array_settings *self) {
+    return min_int((int)self->max_sources * band_count(self), MAX_SOURCES);
+}
+
 static bool complete_counts(array_settings *self, doa_error *error) {
     /* A wide band has room for more sources than elements, in different bins. */
     uint32_t most =
@@ -66,6 +74,12 @@ static bool complete_counts(array_settings *self, doa_error *error) {
     }
     if (self->sources > 0 && self->max_sources > self->sources) {
         return REFUSE(error, "max_sources: cannot be above sources, which is %u", self->sources);
+    }
+    uint32_t least = self->sources > 0 ? self->sources : self->min_sources;
+    if (least * band_count(self) > MAX_SOURCES) {
+        return REFUSE(error, "%s: %u in each of %d bands are more than the %d that a result holds",
+                      self->sources > 0 ? "sources" : "min_sources", least, band_count(self),
+                      MAX_SOURCES);
     }
     if (self->max_sources == 0) {
         int usual = max_int(USUAL_MAX_SOURCES, (int)self->min_sources);

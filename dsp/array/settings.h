@@ -69,6 +69,10 @@ typedef struct {
     tracking_settings tracking;
 } array_settings;
 
+int band_count(const array_settings *self);
+/* The most in one result. `max_sources` holds for each band of a list. */
+int result_sources(const array_settings *self);
+
 /* Fills in the scan's ranges and `max_sources` where they are left out, and checks all that
  * depends on the geometry. Completing twice changes nothing. A message begins with the key that
  * is at fault, as in "scan.step_deg: ...". */

@@ -13,10 +13,6 @@ enum { MOST_BIN_VALUES = 1 << 27 };
 bool band_fit(const array_plan *plan, const doa_frame *frame, double *carrier_hz, search_grid *grid,
               band_layout *band, doa_error *error);
 
-static inline int band_count(const array_settings *settings) {
-    return max_int((int)(settings->band_hz.count + settings->offset_hz.count), 1);
-}
-
 /* Fills in a frame for each bin, alike but for its segments and its wavelength. */
 void band_spread(frame_batch *batch, staged_frame like);
 

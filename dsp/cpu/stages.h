@@ -20,7 +20,7 @@ static size_t scratch_bytes(const array_model *model) {
 static size_t fit_bytes(const array_model *model, int most_cells) {
     fit_workspace unused;
     return sizeof(fit_memory) + carve_workspace(model, most_cells, NULL, &unused) +
-           (model->spare_vectors > 0 ? carve_bin_workspace(model, NULL, &unused) : 0);
+           (model_is_bin(model) ? carve_bin_workspace(model, NULL, &unused) : 0);
 }
 
 static void solve(subspace *out, const array_model *model, const subspace_input *in,

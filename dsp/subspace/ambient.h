@@ -21,9 +21,22 @@ enum { LEAST_AMBIENT_EIGENVALUES = 2 };
 #define AMBIENT_MISFIT_SHARE 0.05F
 /* Bounds that come from one row of G, or from one frame's noise, are widened by this factor. */
 #define AMBIENT_BOUND_MARGIN 2.0F
+/* A field is fitted to as many snapshots as elements. A wide band's bins seldom have that many, and
+ * their errors do not add up. */
+#define LEAST_WINDOWS_PER_ELEMENT 0.3F
+/* The horizon has few eigenvalues on an upright array, so its power is known no better than this.
+ */
+#define HORIZON_PEAK_MARGIN 1.25F
 
 PORTABLE int ambient_scratch_floats(const array_model *model) {
     return 2 * model->pitch;
+}
+
+/* The upright fields leave a part of the sky empty, as a few sources do. Only a wide band, whose
+ * other bins would still show those, can afford to take the one for the other. */
+TEAM int fields_to_try(const array_model *model) {
+    bool upright = model_is_bin(model) && region_has_height(&model->scan);
+    return upright ? AMBIENT_FIELDS : LEVEL_FIELDS;
 }
 
 /* Inner products of P R P, P G P and P. */
@@ -44,12 +57,17 @@ typedef struct {
  * (Wolkowicz and Styan, 1980). This takes one row of G, and settles nearly all plain frames. */
 TEAM bool may_be_ambient(const subspace *self, const manifold *array) {
     int rank = self->detected;
-    if (rank < LEAST_AMBIENT_EIGENVALUES || self->snapshots < (float)self->live) {
+    float least_snapshots =
+        (float)self->live * (model_is_bin(array->model) ? LEAST_WINDOWS_PER_ELEMENT : 1);
+    if (rank < LEAST_AMBIENT_EIGENVALUES || self->snapshots < least_snapshots) {
         return false;
+    }
+    if (fields_to_try(array->model) > LEVEL_FIELDS) {
+        return true;
     }
     lanes squares = lanes_of(0);
     FOR_ELEMENTS (i, array->model) {
-        lanes coherence = ambient_coherence(array, FROM_HORIZON, array->model->size / 2, i);
+        lanes coherence = ambient_coherence(array, FROM_HORIZON, array->model->size / 2, i).re;
         squares += coherence * coherence;
     }
     float spread = lanes_sum(squares) - 1; /* negative where that element is dead */
@@ -60,8 +78,8 @@ TEAM bool may_be_ambient(const subspace *self, const manifold *array) {
              square(AMBIENT_BOUND_MARGIN) * peak * self->noise);
 }
 
-/* Writes the real part of P R P behind all the signal eigenvectors, and returns its squared norm.
- */
+/* Writes P R P behind all the signal eigenvectors, and returns its squared norm. A Hermitian matrix
+ * keeps its inner products if each entry is the sum of its real and imaginary parts. */
 TEAM float write_noise_part(const subspace *self, const array_model *model,
                             const subspace_input *in, float *rows, float *column) {
     float norm2 = 0;
@@ -77,24 +95,30 @@ TEAM float write_noise_part(const subspace *self, const array_model *model,
                            model->pitch);
         norm2 += vector_power(column, model->size, model->pitch);
         FOR_ELEMENTS (i, model) {
-            lanes_store(rows + k * model->pitch + i, lanes_load(column + i));
+            lanes_store(rows + k * model->pitch + i,
+                        lanes_load(column + i) + lanes_load(column + model->pitch + i));
         }
     }
     return norm2;
 }
 
-/* Writes G, and adds its products with itself and with the noise part. */
-TEAM void write_field(const manifold *array, int field, const float *noise_part, float *rows,
+/* Writes G, and adds its products with itself and with the noise part. The last field's imaginary
+ * part then takes the noise part's place. */
+TEAM void write_field(const manifold *array, int field, float *noise_part, float *rows,
                       ambient_sums *sums) {
     const array_model *model = array->model;
     lanes with_data = lanes_of(0);
     lanes with_itself = with_data;
     FOR_ROLLED (k, model->size) {
         FOR_ELEMENTS (i, model) {
-            lanes coherence = ambient_coherence(array, field, k, i);
-            lanes_store(rows + k * model->pitch + i, coherence);
-            with_data += coherence * lanes_load(noise_part + k * model->pitch + i);
-            with_itself += coherence * coherence;
+            complex_lanes coherence = ambient_coherence(array, field, k, i);
+            int at = k * model->pitch + i;
+            lanes_store(rows + at, coherence.re);
+            with_data += (coherence.re + coherence.im) * lanes_load(noise_part + at);
+            with_itself += lanes_power(coherence);
+            if (field == FROM_SURFACE_UPRIGHT) {
+                lanes_store(noise_part + at, coherence.im);
+            }
         }
     }
     sums->data_field = lanes_sum(with_data);
@@ -106,16 +130,28 @@ typedef struct {
     float along, norm2;
 } field_share;
 
+/* A real matrix times a vector, from the `i`th entry on. */
+TEAM complex_lanes real_product(const array_model *model, const float *rows, const float *vector,
+                                int i) {
+    complex_lanes sum = complex_lanes_zero();
+    for (int row = 0; row < model->size; row++) {
+        complex_lanes entry =
+            complex_lanes_of(lanes_of(vector[row]), lanes_of(vector[model->pitch + row]));
+        sum = lanes_add_scaled(sum, lanes_load(rows + row * model->pitch + i), entry);
+    }
+    return sum;
+}
+
+/* `imaginary_rows` is NULL for a real G. */
 TEAM field_share field_along(const subspace *self, const array_model *model, const float *rows,
-                             int k, float *product) {
+                             const float *imaginary_rows, int k, float *product) {
     const float *vector = subspace_vector(self, model, k);
     lanes along = lanes_of(0);
     FOR_ELEMENTS (i, model) {
-        complex_lanes sum = complex_lanes_zero();
-        for (int row = 0; row < model->size; row++) {
-            complex_lanes entry =
-                complex_lanes_of(lanes_of(vector[row]), lanes_of(vector[model->pitch + row]));
-            sum = lanes_add_scaled(sum, lanes_load(rows + row * model->pitch + i), entry);
+        complex_lanes sum = real_product(model, rows, vector, i);
+        if (imaginary_rows != NULL) {
+            complex_lanes more = real_product(model, imaginary_rows, vector, i);
+            sum = complex_lanes_of(sum.re - more.im, sum.im + more.re);
         }
         vector_store(product, model->pitch, i, sum);
         along += lanes_add_dot(complex_lanes_zero(), vector_load(vector, model->pitch, i), sum).re;
@@ -155,12 +191,14 @@ TEAM void try_field(const subspace *self, const manifold *array, int field, floa
     ambient_fit fit = {field, rank, 0, sums.field2 / sums.field, 0};
     field_share shares[MAX_SOURCES];
     FOR_ROLLED (k, rank) {
-        shares[k] = field_along(self, model, field_rows, k, scratch);
+        shares[k] = field_along(self, model, field_rows,
+                                field == FROM_SURFACE_UPRIGHT ? rows : NULL, k, scratch);
         sums.field -= shares[k].along;
         sums.field2 -= shares[k].norm2;
     }
-    /* More than this would show in the noise subspace. */
-    float most_power = AMBIENT_BOUND_MARGIN * noise / at_least(sums.field, 1e-6F);
+    /* More than this would show in the noise subspace, where the field is not overstated. */
+    float overstated = field == FROM_SURFACE_UPRIGHT ? 2 * SURFACE_LIFT * sums.dimensions : 0;
+    float most_power = AMBIENT_BOUND_MARGIN * noise / at_least(sums.field - overstated, 1e-6F);
     while (fit.sources-- > 0) {
         float value = self->values[fit.sources];
         field_share share = shares[fit.sources];
@@ -183,13 +221,14 @@ TEAM void write_whitened(const subspace *self, const manifold *array, const subs
     const array_model *model = array->model;
     FOR_ROLLED (k, model->size) {
         FOR_ELEMENTS (i, model) {
-            lanes_store(coherences + i, ambient_coherence(array, fit->field, k, i));
+            vector_store(coherences, model->pitch, i, ambient_coherence(array, fit->field, k, i));
         }
         FOR_EACH (i, model->size) {
             float weight = array->weights[i] * array->weights[k];
-            float change = fit->power * ((i == k ? fit->peak : 0) - coherences[i]);
+            float unit = weight > 0 ? fit->power * self->scale / weight : 0;
             complex32 entry = in->matrix[k * model->size + i];
-            entry.re += weight > 0 ? change * self->scale / weight : 0;
+            entry.re += unit * ((i == k ? fit->peak : 0) - coherences[i]);
+            entry.im += unit * coherences[model->pitch + i];
             in->whitened[k * model->size + i] = entry;
         }
     }
@@ -205,12 +244,16 @@ TEAM bool ambient_whiten(subspace *self, const array_model *model, const subspac
     float *rows = (float *)in->whitened;
     float noise_norm2 = write_noise_part(self, model, in, rows, scratch);
     ambient_fit best = {0, self->detected - LEAST_AMBIENT_EIGENVALUES, 0, 0, 1};
-    FOR_ROLLED (field, AMBIENT_FIELDS) {
-        try_field(self, &array, field, noise_norm2, rows, scratch, &best);
+    FOR_ROLLED (field, fields_to_try(model)) {
+        /* To a vertical line, the horizon is one source. */
+        if (field != FROM_HORIZON_UPRIGHT || region_has_breadth(&model->scan)) {
+            try_field(self, &array, field, noise_norm2, rows, scratch, &best);
+        }
     }
     if (best.power == 0) {
         return false;
     }
+    best.peak *= best.field == FROM_HORIZON_UPRIGHT ? HORIZON_PEAK_MARGIN : 1;
     team_sync();
     write_whitened(self, &array, in, &best, scratch);
     float real = noise_under(self, model, best.sources, self->snapshots);
@@ -222,6 +265,7 @@ TEAM bool ambient_whiten(subspace *self, const array_model *model, const subspac
         self->least_noise = (real + added) / growth;
         self->noise_share = real / (real + added);
         self->whitened = true;
+        self->one_sided = best.field >= LEVEL_FIELDS;
     }
     return true;
 }

@@ -141,7 +141,7 @@ TEAM int vectors_needed(const subspace *self, const array_model *model, int dete
     if (model->looks > 1) {
         return rank;
     }
-    if (model->spare_vectors > 0) {
+    if (model_is_bin(model)) {
         return min_int(rank + model->spare_vectors, frame_rank(self, model, snapshots));
     }
     return max_int(rank, snapshots < FEW_SNAPSHOTS ? frame_rank(self, model, snapshots)

@@ -127,15 +127,14 @@ TEAM bool lanczos_check(lanczos *self, subspace *out, const array_model *model) 
         is_given && count > 0 && out->values[count - 1] > subspace_tail(out, count);
     bool sure = nothing_larger || self->steps >= min_int(steps_to_be_sure(count), out->live);
     /* A wide band sums over many bins, and is content with vectors that are not converged. */
-    bool is_enough = model->spare_vectors > 0 &&
-                     self->steps >= min_int(steps_to_be_sure(detected), self->most_steps);
+    bool is_enough =
+        model_is_bin(model) && self->steps >= min_int(steps_to_be_sure(detected), self->most_steps);
     if (is_enough || (sure && lanczos_converged(self, out, count))) {
         lanczos_vectors(self, out, model, count);
         return false;
     }
-    self->next_check =
-        max_int(self->steps + 2 + self->steps / 4,
-                sure ? 0 : steps_to_be_sure(model->spare_vectors > 0 ? detected : count));
+    self->next_check = max_int(self->steps + 2 + self->steps / 4,
+                               sure ? 0 : steps_to_be_sure(model_is_bin(model) ? detected : count));
     return self->steps < self->most_steps;
 }
 
@@ -194,10 +193,9 @@ TEAM bool lanczos_step(lanczos *self, subspace *out, const array_model *model) {
     if (self->next_check == 0) {
         self->most_steps = min_int(self->most_steps, out->live);
         float looks = out->snapshots * model->looks;
-        self->next_check = looks < FEW_SNAPSHOTS ? (int)looks + 1
-                           : model->fixed_count > 0
-                               ? model->fixed_count + 3
-                               : steps_to_be_sure(model->spare_vectors > 0 ? 2 : 4);
+        self->next_check = looks < FEW_SNAPSHOTS    ? (int)looks + 1
+                           : model->fixed_count > 0 ? model->fixed_count + 3
+                                                    : steps_to_be_sure(model_is_bin(model) ? 2 : 4);
         if (team_leads()) {
             self->betas[0] = 0;
         }

@@ -99,7 +99,7 @@ TEAM bool subspace_finish(subspace *self, const array_model *model, const subspa
         !self->whitened && in->whitened != NULL &&
         (drop_noisy_channel(self, model, in) || ambient_whiten(self, model, in, scratch));
     bool is_full = self->detected == model->capacity && self->detected < self->live - 1 &&
-                   model->fixed_count == 0 && model->spare_vectors == 0 && !self->overflows;
+                   model->fixed_count == 0 && !model_is_bin(model) && !self->overflows;
     team_sync();
     if ((changed || is_full) && team_leads()) {
         subspace_reset(self, in->frame->snapshots);

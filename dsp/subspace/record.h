@@ -19,6 +19,7 @@ typedef struct __attribute__((aligned(64))) {
     bool overflows; /* signals, and not ambient noise, fill the room: the library counts the rest */
     bool levelled;  /* the weights level the channels' powers */
     bool whitened;  /* R is the input's `whitened`, and not its `matrix` */
+    bool one_sided; /* the noise that was whitened comes from a part of the sky */
     float scale;
     float rest;        /* the sum of the noise eigenvalues after the known ones */
     float noise;       /* one noise eigenvalue; NaN where the snapshots are too few to tell */

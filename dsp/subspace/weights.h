@@ -115,7 +115,7 @@ TEAM void subspace_weigh(subspace *self, const array_model *model, const subspac
     if (team_leads()) {
         self->live = live;
         self->scale = live > 0 ? mean_power * (float)live / length : 1;
-        self->whitened = false;
+        self->whitened = self->one_sided = false;
         self->levelled = level;
         self->least_noise = 0;
         self->noise_share = 1;

@@ -13,13 +13,17 @@
 #define OPPOSITE_PHASE 0.5F
 /* Unless the run's own bins speak against that direction, as they do where it is another band's. */
 #define UNOPPOSED_EVIDENCE_PER_BIN (-0.7F)
-/* Below this aperture, in wavelengths rms, ambient noise from above is as narrow as a beam. */
+/* Below this aperture, in wavelengths rms, noise from above or from the horizon is as narrow as a
+ * beam of an array with height. It counts if this share of a run's bins could not whiten it. */
 #define FEW_BEAMS_APERTURE 0.7F
+#define UNKNOWN_FIELD_SHARE 0.3F
+/* Ambient noise spreads the evidence further, so the threshold rises by up to this share. */
+#define AMBIENT_MARGIN 0.3F
 /* Smear shows from this share of the noise, and reaches two beams. A source there needs eigenvalues
- * of its own in about half of its bins. */
+ * of its own in about a third of its bins. */
 #define VISIBLE_SMEAR 0.5F
 #define SMEAR_PHASE 4.0F
-#define EVIDENCE_PER_BIN_IN_SMEAR 10.0F
+#define EVIDENCE_PER_BIN_IN_SMEAR 7.0F
 
 static float evidence_in_run(const band_state *self, const evidence_search *search, int cell,
                              bin_run run) {
@@ -109,17 +113,24 @@ static bool is_matched_opposite(const band_state *self, const evidence_search *s
     return false;
 }
 
+static float share_of_bins(const band_state *self, const evidence_search *search, bin_run run,
+                           noise_flag flag) {
+    return evidence_in_run(self, search, noise_flag_at(&self->request, flag), run) /
+           (float)(run.end - run.first);
+}
+
 static bool may_be_ambient(const band_state *self, const evidence_search *search, int cell,
                            bin_run run) {
-    float bins = (float)(run.end - run.first);
-    float ambient_bins = 0;
-    for (int bin = run.first; bin < run.end; bin++) {
-        ambient_bins += search->evidence[(size_t)(bin + 1) * self->request.stride - 1];
+    float ambient_share = share_of_bins(self, search, run, HOLDS_AMBIENT);
+    if (run.sum < search->threshold * (1 + AMBIENT_MARGIN * ambient_share)) {
+        return true;
     }
-    return run.sum < PLAIN_EVIDENCE_PER_BIN * bins + 2 * search->threshold &&
-           ((scans_both(&self->model.scan) && 2 * ambient_bins > bins &&
-             middle_aperture(self, run) < FEW_BEAMS_APERTURE) ||
-            is_matched_opposite(self, search, cell, run));
+    bool is_narrow = scans_both(&self->model.scan) && region_has_height(&self->model.scan) &&
+                     middle_aperture(self, run) < FEW_BEAMS_APERTURE && 2 * ambient_share > 1 &&
+                     share_of_bins(self, search, run, HOLDS_UNKNOWN_FIELD) > UNKNOWN_FIELD_SHARE;
+    return run.sum <
+               PLAIN_EVIDENCE_PER_BIN * (float)(run.end - run.first) + 2 * search->threshold &&
+           (is_narrow || is_matched_opposite(self, search, cell, run));
 }
 
 /* The bins take out the first order of a strong source's smear, and a trace is left beside it. */

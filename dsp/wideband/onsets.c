@@ -327,8 +327,9 @@ static void find_sources(onset_search *self) {
         }
     }
     float share = 0;
-    for (int cell; self->count > 0 && band->onset_count < band->model.max_sources &&
-                   (cell = best_cell(self, &share)) >= 0;) {
+    int most = (int)self->batch.band.plan->settings->max_sources;
+    for (int cell;
+         self->count > 0 && band->onset_count < most && (cell = best_cell(self, &share)) >= 0;) {
         place_source_near(self, cell, share, &band->from_onsets[band->onset_count]);
         fit_shares(self, ++band->onset_count);
     }

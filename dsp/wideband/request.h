@@ -20,6 +20,14 @@ typedef struct {
 typedef uint64_t bin_members;
 #define BIN_CLOSED (1ULL << MAX_SOURCES)
 
+/* A scan's answer is the evidence in each cell. It ends in these flags, each 0 or 1. An unknown
+ * field is ambient noise that could not be whitened. */
+typedef enum { HOLDS_AMBIENT, HOLDS_UNKNOWN_FIELD } noise_flag;
+
+PORTABLE int noise_flag_at(const bin_request *request, noise_flag flag) {
+    return request->stride - 1 - (int)flag;
+}
+
 /* A step's answer is this, then a `member_report` for each member, and then the Gauss-Newton matrix
  * of the members' angles, with the gradient as its last column. */
 typedef struct {

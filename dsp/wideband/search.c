@@ -1,4 +1,4 @@
-/* Searches each of a frame's bands in turn, and reports the strongest sources of them all. */
+/* Searches each of a frame's bands in turn, and reports the strongest sources of each. */
 #include "dsp/covariance/band.h"
 #include "dsp/music/sky.h"
 #include "dsp/wideband/state.h"
@@ -14,13 +14,32 @@ typedef struct {
     double noise;
 } band_findings;
 
+/* Where a band's next source goes: a free place, or else that of the weakest in a full band or a
+ * full result. */
+static int next_place(const band_findings *kept, int band, int most_in_band) {
+    int in_band = 0;
+    for (int i = 0; i < kept->count; i++) {
+        in_band += kept->sources[i].reported.band == band;
+    }
+    if (in_band < most_in_band && kept->count < MAX_SOURCES) {
+        return kept->count;
+    }
+    int weakest = -1;
+    for (int i = 0; i < kept->count; i++) {
+        bool may_go = in_band < most_in_band || kept->sources[i].reported.band == band;
+        if (may_go && (weakest < 0 || kept->sources[i].power < kept->sources[weakest].power)) {
+            weakest = i;
+        }
+    }
+    return weakest;
+}
+
 static bool keep_source(band_state *self, const band_source *source, band_findings *kept) {
     const band_layout *band = &self->batch->band;
     const array_settings *settings = band->plan->settings;
-    int place = kept->count < MAX_SOURCES ? kept->count : 0;
-    for (int i = 1; kept->count == MAX_SOURCES && i < MAX_SOURCES; i++) {
-        place = kept->sources[i].power < kept->sources[place].power ? i : place;
-    }
+    int number =
+        settings->band_hz.is_list || settings->offset_hz.is_list ? self->frames->band : NO_BAND;
+    int place = next_place(kept, number, (int)settings->max_sources);
     if (!(source->power > 0) ||
         (place < kept->count && source->power < kept->sources[place].power)) {
         return true;
@@ -42,8 +61,7 @@ static bool keep_source(band_state *self, const band_source *source, band_findin
     /* That of an even spectrum with the same spread, and at least a bin. */
     double bins = sqrt(1 + 12 * fmax(source->place2 / source->power - middle * middle, 0));
     found.reported.bandwidth_hz = (float)(band->bin_hz * fmin(bins, self->request.bins));
-    found.reported.band =
-        settings->band_hz.is_list || settings->offset_hz.is_list ? self->frames->band : NO_BAND;
+    found.reported.band = number;
     memcpy(kept->aliases + kept->alias_count, directions + 1, sizeof *directions * (listed - 1));
     kept->alias_count = found.alias_end;
     kept->sources[place] = found;
@@ -101,8 +119,8 @@ bool band_search(const frame_batch *batch, const band_bins *bins, band_memory *m
                      planned->max_sources, out);
     }
     float noise = kept.noise > 0 ? (float)(kept.noise / batch->band.bins) : NAN;
-    *out.summaries = (frame_summary){decibels(noise) + batch->frames->unit_db,
-                                     (uint32_t)min_int(kept.count, planned->max_sources)};
+    *out.summaries =
+        (frame_summary){decibels(noise) + batch->frames->unit_db, (uint32_t)kept.count};
     return true;
 }
 

@@ -197,13 +197,16 @@ bool band_find_steady(band_state *self) {
     const array_settings *settings = self->batch->band.plan->settings;
     int least = max_int((int)settings->sources, (int)settings->min_sources);
     int most = min_int(settings->sources > 0 ? least + self->onset_count + ECHO_ROOM
-                                             : max_int(2 * self->model.max_sources, 16),
+                                             : max_int(2 * (int)settings->max_sources, 16),
                        MAX_SOURCES);
     for (int round = 0; round < 2 * most && self->request.count < most; round++) {
         if (!scan_bins(self, search)) {
             return false;
         }
+        int lasting = search->rejections;
         int cell = choose_cell(self, search, count_in_scan(self) < least);
+        /* A cell that does not count may do so once its neighbours are nulled. */
+        search->rejections = lasting;
         if (cell < 0) {
             break;
         }

@@ -62,6 +62,14 @@ def test_each_band_of_a_list_is_answered_from_one_frame(key, zero_hz):
         assert source["frequency_hz"] == pytest.approx(np.mean(sent.band_hz), abs=3e3)
 
 
+def test_the_counts_hold_for_each_band_of_a_list():
+    wideband = {"offset_hz": OFFSETS_HZ}
+    sources = sources_of(RADIO, *CHANNELS, wideband=wideband, sources=1)
+    assert sorted(source["band"] for source in sources) == list(range(len(OFFSETS_HZ)))
+    sources = sources_of(RADIO, *CHANNELS, wideband=wideband, max_sources=1)
+    assert [source["band"] for source in sources] == [0, 2]
+
+
 def test_a_list_of_one_band_names_it_too():
     (source,) = sources_of(RADIO, *CHANNELS, wideband={"offset_hz": OFFSETS_HZ[:1]})
     assert source["band"] == 0
