@@ -83,6 +83,10 @@ BANDS = {
     "A click in a frame's first 40 samples": click_at(20),
     "A click in mid-frame": click_at(4000),
     "A click in a frame's last 40 samples": click_at(-36),
+    "A loud ping beside a steady target": replace(
+        SONAR,
+        emitters=turned(Emitter(-25, 30, sounds=slice(3000, 3200)), Emitter(20, 5), by_deg=20),
+    ),
     "Two transmitters that fill the passband of 5 antennas": replace(
         RADIO, emitters=turned(Emitter(0, 10), Emitter(110, 10), by_deg=180)
     ),

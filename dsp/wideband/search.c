@@ -1,5 +1,6 @@
 /* Searches each of a frame's bands in turn, and reports the strongest sources of each. */
 #include "dsp/covariance/band.h"
+#include "dsp/cpu/blas_room.h"
 #include "dsp/music/sky.h"
 #include "dsp/wideband/state.h"
 
@@ -83,13 +84,17 @@ static bool search_band(band_state *self, band_findings *kept) {
     self->members = memset(self->memory->members.data, 0, sizeof(bin_members) * request->bins);
     request->credit = CORRELATION_MARGIN * logf(scan_looks(&self->model.scan, &request->grid) *
                                                 (float)self->batch->band.bins / FALSE_ALARM);
+    if (!blas_enter()) {
+        return error_no_memory(self->error);
+    }
     bool found = band_find_onsets(self) && band_find_steady(self);
+    blas_leave();
     for (int source = 0; found && source < self->onset_count; source++) {
         found = keep_source(self, &self->from_onsets[source], kept);
     }
     for (int source = 0; found && source < request->count; source++) {
-        found = band_hears_in_onsets(self, request->directions[source]) ||
-                keep_source(self, &self->fitted[source], kept);
+        found =
+            band_hears_in_onsets(self, source) || keep_source(self, &self->fitted[source], kept);
     }
     kept->noise += self->noise + self->closed_noise;
     return found;

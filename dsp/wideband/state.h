@@ -28,17 +28,18 @@ typedef struct {
     band_source fitted[MAX_SOURCES], from_onsets[MAX_SOURCES];
     int onset_count;
     double noise, closed_noise; /* summed over the open bins, and over the others */
+    double least_steady_power;  /* under which a fitted source is a talker's reverberation */
     doa_error *error;
 } band_state;
 
 /* Refines the fitted sources together, and measures them and the noise. */
 bool band_refine(band_state *self);
-/* Finds the sources of sounds that come and go, and closes the bins that those fill. */
+/* Finds the sources of sounds that come and go, and closes the bins that a room fills. */
 bool band_find_onsets(band_state *self);
 /* Finds and fits the other sources, in the bins that are open. */
 bool band_find_steady(band_state *self);
-/* Whether a fitted source is one that the onsets have given already. */
-bool band_hears_in_onsets(const band_state *self, vec3 u);
+/* Whether a fitted source is one that the onsets have given already, or its reverberation. */
+bool band_hears_in_onsets(const band_state *self, int source);
 /* Lists a source's direction and its aliases, the one to report first. Returns how many, up to
  * `room`, or 0 when out of memory. */
 int band_list_aliases(band_state *self, const band_source *source, vec3 *directions, int room);

@@ -168,11 +168,11 @@ static bool merge_newest(band_state *self, int twin) {
     return gains;
 }
 
-bool band_hears_in_onsets(const band_state *self, vec3 u) {
-    bool heard = false;
-    for (int source = 0; source < self->onset_count; source++) {
-        heard |= band_phase2(self, u, self->from_onsets[source].direction) <
-                 square(SAME_AS_ONSETS_PHASE);
+bool band_hears_in_onsets(const band_state *self, int source) {
+    bool heard = self->fitted[source].power < self->least_steady_power;
+    for (int talker = 0; talker < self->onset_count; talker++) {
+        heard |= band_phase2(self, self->request.directions[source],
+                             self->from_onsets[talker].direction) < square(SAME_AS_ONSETS_PHASE);
     }
     return heard;
 }
@@ -181,7 +181,7 @@ static int count_in_scan(const band_state *self) {
     int count = self->onset_count;
     for (int source = 0; source < self->request.count; source++) {
         vec3 u = self->request.directions[source];
-        count += is_in_scan(self, u) && !band_hears_in_onsets(self, u);
+        count += is_in_scan(self, u) && !band_hears_in_onsets(self, source);
     }
     return count;
 }
@@ -199,6 +199,7 @@ bool band_find_steady(band_state *self) {
     int most = min_int(settings->sources > 0 ? least + self->onset_count + ECHO_ROOM
                                              : max_int(2 * (int)settings->max_sources, 16),
                        MAX_SOURCES);
+    self->least_steady_power *= least == 0;
     for (int round = 0; round < 2 * most && self->request.count < most; round++) {
         if (!scan_bins(self, search)) {
             return false;
