@@ -231,13 +231,15 @@ TEAM bool is_worth_extending(const fit_state *self, const model_search *search, 
            log_chance_of_fit(self, model, model - 1, search->looks) < logf(PROMISING_CHANCE);
 }
 
-/* How many eigenvalues nothing but a source explains. */
+/* How many eigenvalues nothing but a source explains. Slow noise may explain them all if more than a
+ * few are slow, or if they are slow and have no floor under them. */
 TEAM int count_trusted(const fit_state *self) {
     const subspace *signal = self->in.signal;
-    bool is_slow =
-        signal->detected > MOST_SLOW_SOURCES &&
-        snapshots_per_independent(signal, self->model, &self->in.frame, MOST_SLOW_SOURCES - 1, true,
-                                  self->room.alias_vector) > 1;
+    bool is_many = signal->detected > MOST_SLOW_SOURCES;
+    bool is_slow = (is_many || subspace_tail(signal, signal->detected) < ROUNDING_SHARE) &&
+                   snapshots_per_independent(signal, self->model, &self->in.frame,
+                                             is_many ? MOST_SLOW_SOURCES - 1 : 0, true,
+                                             self->room.alias_vector) > 1;
     return is_slow ? 0 : min_int(signal->clear, self->target.rank);
 }
 
