@@ -80,6 +80,12 @@ BANDS = {
         SONAR, emitters=turned(Emitter(-2, 10), Emitter(2, 10), by_deg=20), within_deg=1
     ),
     "A tonal at -15 dB": replace(SONAR, emitters=turned(Emitter(0, -15, (2000, 2002)), by_deg=50)),
+    "Two tonals from one target, beside a broadband one": replace(
+        SONAR,
+        emitters=turned(
+            Emitter(0, 15), Emitter(20, 0, (1200, 1202)), Emitter(20, 0, (1900, 1902)), by_deg=20
+        ),
+    ),
     "A click in a frame's first 40 samples": click_at(20),
     "A click in mid-frame": click_at(4000),
     "A click in a frame's last 40 samples": click_at(-36),

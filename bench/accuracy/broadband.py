@@ -107,9 +107,13 @@ class Trial(NamedTuple):
     samples: Array
     sources: list[Json]  # as doad reports them
 
+    @property
+    def truth(self) -> Array:
+        """Emitters in one direction are one source."""
+        return np.array(list(dict.fromkeys((each.azimuth_deg, 0) for each in self.emitters)))
+
     def outcome(self, sources: list[Json], within_deg: float) -> Outcome:
-        truth = np.array([[emitter.azimuth_deg, 0] for emitter in self.emitters])
-        return score(truth, sources, within_deg)
+        return score(self.truth, sources, within_deg)
 
 
 def run_band(scene: BandScene, frames: int, seed: int = 1) -> Iterator[Trial]:

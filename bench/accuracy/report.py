@@ -82,7 +82,7 @@ def wideband() -> None:
     for title, scene in BANDS.items():
         ours, theirs = [], []
         for trial in run_band(scene, WIDEBAND_FRAMES):
-            peaks = beamform(scene, trial.samples, len(trial.emitters)) if trial.emitters else []
+            peaks = beamform(scene, trial.samples, len(trial.truth)) if trial.emitters else []
             ours.append(trial.outcome(trial.sources, scene.within_deg))
             theirs.append(trial.outcome(peaks, scene.within_deg))
         false, missed = rates(ours)

@@ -231,8 +231,8 @@ TEAM bool is_worth_extending(const fit_state *self, const model_search *search, 
            log_chance_of_fit(self, model, model - 1, search->looks) < logf(PROMISING_CHANCE);
 }
 
-/* How many eigenvalues nothing but a source explains. Slow noise may explain them all if more than a
- * few are slow, or if they are slow and have no floor under them. */
+/* How many eigenvalues nothing but a source explains. Slow noise may explain them all if more than
+ * a few are slow, or if they are slow and have no floor under them. */
 TEAM int count_trusted(const fit_state *self) {
     const subspace *signal = self->in.signal;
     bool is_many = signal->detected > MOST_SLOW_SOURCES;

@@ -17,13 +17,16 @@
  * beam of an array with height. It counts if this share of a run's bins could not whiten it. */
 #define FEW_BEAMS_APERTURE 0.7F
 #define UNKNOWN_FIELD_SHARE 0.3F
-/* Ambient noise spreads the evidence further, so the threshold rises by up to this share. */
-#define AMBIENT_MARGIN 0.3F
+/* Ambient noise spreads the evidence further, also in bins that do not show it. So the threshold
+ * rises by up to this share, which costs about a decibel. */
+#define AMBIENT_MARGIN 1.0F
 /* Smear shows from this share of the noise, and reaches two beams. A source there needs eigenvalues
- * of its own in about a third of its bins. */
+ * of its own in about half of the bins that speak for it. Close by, smear has some too, so all the
+ * bins of the run count. */
 #define VISIBLE_SMEAR 0.5F
 #define SMEAR_PHASE 4.0F
-#define EVIDENCE_PER_BIN_IN_SMEAR 7.0F
+#define CLOSE_SMEAR_PHASE 0.6F
+#define EVIDENCE_PER_BIN_IN_SMEAR 10.0F
 
 static float evidence_in_run(const band_state *self, const evidence_search *search, int cell,
                              bin_run run) {
@@ -74,8 +77,17 @@ static bool stands_out_of_surroundings(const band_state *self, const evidence_se
     return true;
 }
 
-static float mean_evidence(bin_run run) {
-    return run.sum / (float)(run.end - run.first);
+/* How many of a run's bins its evidence comes from. A run can bridge the gaps between tonals. */
+static float speaking_bins(const band_state *self, const evidence_search *search, int cell,
+                           bin_run run) {
+    float sum = 0;
+    float squares = 0;
+    for (int bin = run.first; bin < run.end; bin++) {
+        float evidence = at_least(search->evidence[(size_t)bin * self->request.stride + cell], 0);
+        sum += evidence;
+        squares += square(evidence);
+    }
+    return square(sum) / squares;
 }
 
 static float middle_aperture(const band_state *self, bin_run run) {
@@ -122,7 +134,10 @@ static float share_of_bins(const band_state *self, const evidence_search *search
 static bool may_be_ambient(const band_state *self, const evidence_search *search, int cell,
                            bin_run run) {
     float ambient_share = share_of_bins(self, search, run, HOLDS_AMBIENT);
-    if (run.sum < search->threshold * (1 + AMBIENT_MARGIN * ambient_share)) {
+    float share_of_band =
+        share_of_bins(self, search, (bin_run){.end = self->request.bins}, HOLDS_AMBIENT);
+    if (run.sum <
+        search->threshold * (1 + AMBIENT_MARGIN * at_least(ambient_share, share_of_band))) {
         return true;
     }
     bool is_narrow = scans_both(&self->model.scan) && region_has_height(&self->model.scan) &&
@@ -134,23 +149,28 @@ static bool may_be_ambient(const band_state *self, const evidence_search *search
 }
 
 /* The bins take out the first order of a strong source's smear, and a trace is left beside it. */
-static bool may_be_smear(const band_state *self, vec3 u, bin_run run) {
+static bool may_be_smear(const band_state *self, const evidence_search *search, int cell,
+                         bin_run run) {
+    vec3 u = direction_at(self, cell);
     float smear = (float)self->model.size * square(TWO_PI * self->batch->band.aperture_per_bin) *
                   BIN_VARIANCE;
-    bool may_be = false;
+    float nearest2 = INFINITY;
     for (int source = 0; source < self->request.count; source++) {
         const band_source *strong = &self->fitted[source];
-        may_be |= (self->members[(run.first + run.end) / 2] >> source & 1U) != 0 &&
-                  smear * strong->power > VISIBLE_SMEAR * self->noise &&
-                  region_phase2(&self->model.scan, middle_aperture(self, run),
-                                vec3_plus(u, -1, strong->direction)) < square(SMEAR_PHASE);
+        if ((self->members[(run.first + run.end) / 2] >> source & 1U) != 0 &&
+            smear * strong->power > VISIBLE_SMEAR * self->noise) {
+            nearest2 = at_most(region_phase2(&self->model.scan, middle_aperture(self, run),
+                                             vec3_plus(u, -1, strong->direction)),
+                               nearest2);
+        }
     }
-    return may_be && mean_evidence(run) < EVIDENCE_PER_BIN_IN_SMEAR;
+    float bins = nearest2 < square(CLOSE_SMEAR_PHASE) ? (float)(run.end - run.first)
+                                                      : speaking_bins(self, search, cell, run);
+    return nearest2 < square(SMEAR_PHASE) && run.sum < EVIDENCE_PER_BIN_IN_SMEAR * bins;
 }
 
 bool evidence_is_a_source(const band_state *self, const evidence_search *search, int cell) {
     bin_run run = best_run(self, search, cell);
-    vec3 u = direction_at(self, cell);
     return stands_out_of_surroundings(self, search, cell, run) &&
-           !may_be_ambient(self, search, cell, run) && !may_be_smear(self, u, run);
+           !may_be_ambient(self, search, cell, run) && !may_be_smear(self, search, cell, run);
 }

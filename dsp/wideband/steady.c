@@ -121,51 +121,64 @@ static void add_source(band_state *self, const evidence_search *search, int cell
     }
 }
 
-static bool adjoins_newest(const band_state *self, int source) {
-    int newest = self->request.count - 1;
+static bool bins_adjoin(const band_state *self, int earlier, int later) {
     int touching = 0;
     int shared = 0;
     for (int bin = 0; bin < self->request.bins; bin++) {
         bin_members beside = self->members[max_int(bin - 2, 0)] |
                              self->members[min_int(bin + 2, self->request.bins - 1)];
         touching +=
-            (int)(self->members[bin] >> newest & (beside | self->members[bin]) >> source & 1U);
-        shared += (int)(self->members[bin] >> newest & self->members[bin] >> source & 1U);
+            (int)(self->members[bin] >> later & (beside | self->members[bin]) >> earlier & 1U);
+        shared += (int)(self->members[bin] >> later & self->members[bin] >> earlier & 1U);
     }
     return touching > shared && shared <= 1;
 }
 
-/* An earlier source that the newest has turned out to be, or -1. */
-static int find_twin(const band_state *self) {
-    const band_source *newest = &self->fitted[self->request.count - 1];
-    for (int source = 0; source < self->request.count - 1; source++) {
-        const band_source *other = &self->fitted[source];
-        const scan_region *scan = &self->model.scan;
-        vec3 apart = vec3_plus(region_folded(scan, newest->direction), -1,
-                               region_folded(scan, other->direction));
-        float variance =
-            newest->variances[0] + newest->variances[1] + other->variances[0] + other->variances[1];
-        float phase2 = band_phase2(self, newest->direction, other->direction);
-        if (phase2 < square(SAME_PHASE) ||
-            (phase2 < square(ADJOINING_PHASE) && adjoins_newest(self, source)) ||
-            (phase2 < 1 && vec3_dot(apart, apart) < square(SAME_SIGMAS) * variance)) {
-            return source;
-        }
-    }
-    return -1;
+static bool are_one_source(const band_state *self, int earlier, int later) {
+    const scan_region *scan = &self->model.scan;
+    const band_source *a = &self->fitted[earlier];
+    const band_source *b = &self->fitted[later];
+    vec3 apart =
+        vec3_plus(region_folded(scan, a->direction), -1, region_folded(scan, b->direction));
+    float variance = a->variances[0] + a->variances[1] + b->variances[0] + b->variances[1];
+    float phase2 = band_phase2(self, a->direction, b->direction);
+    return phase2 < square(SAME_PHASE) ||
+           (phase2 < square(ADJOINING_PHASE) && bins_adjoin(self, earlier, later)) ||
+           (phase2 < 1 && vec3_dot(apart, apart) < square(SAME_SIGMAS) * variance);
 }
 
-/* Gives the newest source's bins to its twin. Returns whether any of them is new to that. */
-static bool merge_newest(band_state *self, int twin) {
-    bin_members newest = 1ULL << --self->request.count;
+/* Gives the later source's bins to the earlier, and its place to the last. Returns whether any of
+ * those bins is new to the earlier. */
+static bool merge_sources(band_state *self, int earlier, int later) {
+    int last = --self->request.count;
     bool gains = false;
-    for (int bin = 0; bin < self->request.bins; bin++) {
-        if ((self->members[bin] & newest) != 0) {
-            gains |= (self->members[bin] >> twin & 1U) == 0;
-            self->members[bin] = (self->members[bin] & ~newest) | 1ULL << twin;
+    for (bin_members *members = self->members; members < self->members + self->request.bins;
+         members++) {
+        bin_members held = *members >> later & 1U;
+        bin_members moved = last > later ? *members >> last & 1U : 0;
+        gains |= held > (*members >> earlier & 1U);
+        *members &= ~(1ULL << later | 1ULL << last);
+        *members |= held << earlier | moved << later;
+    }
+    self->request.directions[later] = self->request.directions[last];
+    return gains;
+}
+
+/* Refines the sources, and merges those that turn out to be one. Sets `is_idle` if the newest has
+ * added nothing. */
+static bool refine_and_merge(band_state *self, bool *is_idle) {
+    int newest = self->request.count - 1;
+    bool refined = band_refine(self);
+    for (int later = newest; refined && later > 0; later--) {
+        for (int earlier = 0; earlier < later; earlier++) {
+            if (are_one_source(self, earlier, later)) {
+                *is_idle |= !merge_sources(self, earlier, later) && later == newest;
+                refined = band_refine(self);
+                break;
+            }
         }
     }
-    return gains;
+    return refined;
 }
 
 bool band_hears_in_onsets(const band_state *self, int source) {
@@ -212,15 +225,12 @@ bool band_find_steady(band_state *self) {
             break;
         }
         add_source(self, search, cell);
-        if (!band_refine(self)) {
+        bool is_idle = false;
+        if (!refine_and_merge(self, &is_idle)) {
             return false;
         }
-        int twin = find_twin(self);
-        if (twin >= 0 && !merge_newest(self, twin)) {
+        if (is_idle) {
             search->rejected[search->rejections++] = direction_at(self, cell);
-        }
-        if (twin >= 0 && !band_refine(self)) {
-            return false;
         }
     }
     return self->request.count > 0 || band_refine(self);
