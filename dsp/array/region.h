@@ -74,8 +74,8 @@ PORTABLE float region_phase2(const scan_region *scan, float aperture, vec3 v) {
  * A nearly flat array's mirror image is near in phase, but not in angle. */
 PORTABLE bool region_share_a_lobe(const scan_region *scan, float aperture, vec3 u, vec3 v) {
     const float widest_lobe_cosine = 0.9F;
-    return region_phase2(scan, aperture, vec3_plus(u, -1, v)) < 1 &&
-           vec3_dot(u, v) > widest_lobe_cosine;
+    return vec3_dot(u, v) > widest_lobe_cosine &&
+           region_phase2(scan, aperture, vec3_plus(u, -1, v)) < 1;
 }
 
 /* A direction's angles at the nearest point of the scan, and how far outside each one lies. */

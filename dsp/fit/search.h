@@ -16,6 +16,10 @@ enum { MOST_TRIES = 4 };
  * many sources past the last that counted, while each takes a good share of some residual. */
 enum { LOOK_AHEAD = 3 };
 #define PROMISING_SHARE 0.25F
+/* A residual 24 dB down is nearly always noise, of which a small array's next source takes a quarter
+ * by chance. There a source has to stand out by itself. */
+#define SPENT_RESIDUAL 0.004F
+#define PROMISING_SHARE_OF_SPENT 0.65F
 /* A step that chance gives in only this share of the frames always leads on. */
 #define PROMISING_CHANCE 0.3F
 /* Errors of 0.5 dB and 5 degrees leave this much of an eigenvector. */
@@ -113,7 +117,9 @@ TEAM bool is_promising(const fit_state *self, const source_model *larger,
                        const source_model *smaller) {
     bool promising = false;
     FOR_ROLLED (k, self->target.rank) {
-        promising |= larger->residuals[k] < (1 - PROMISING_SHARE) * smaller->residuals[k];
+        float before = smaller->residuals[k];
+        float share = before < SPENT_RESIDUAL ? PROMISING_SHARE_OF_SPENT : PROMISING_SHARE;
+        promising |= larger->residuals[k] < (1 - share) * before;
     }
     return promising;
 }
@@ -308,6 +314,10 @@ CREW void search_models(fit_state *self) {
     }
     int start = choose_count(self, count, search.looks);
     start -= start > 0 && start == count && may_be_stuck(self, &models[count]);
+    /* For a lone eigenvector, MUSIC's scan was the one that would come first. */
+    if (self->target.rank == 1 && count == 1 && is_promising(self, &models[1], models)) {
+        start = 1;
+    }
     int rank = self->trusted;
     if (float_upward(self, &search, start) ||
         (rank > 1 && has_model(self, rank) &&
