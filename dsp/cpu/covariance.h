@@ -1,4 +1,4 @@
-/* The covariance of small arrays, where a BLAS call costs more than its arithmetic. */
+/* The covariance in tiles that stay in registers, without the packing that BLAS does first. */
 #ifndef DSP_CPU_COVARIANCE_H
 #define DSP_CPU_COVARIANCE_H
 

@@ -19,7 +19,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    int most_own_elements; /* up to here, our covariance is about twice as fast as BLAS's */
+    /* Up to here, our covariance is as fast as BLAS's at its best. It is twice as fast on a small
+     * array, and where BLAS is older than the processor. */
+    int most_own_elements;
     size_t (*scratch_bytes)(const array_model *model);
     size_t (*fit_bytes)(const array_model *model, int most_cells);
 

@@ -59,7 +59,7 @@ static void answer_for_bin(const array_model *model, const fit_input *in,
 
 const cpu_kernels CPU_KERNELS = {
     .name = CPU_KERNELS_NAME,
-    .most_own_elements = LANES == 16 ? 20 : (LANES == 8 ? 8 : 3),
+    .most_own_elements = LANES == 16 ? 256 : (LANES == 8 ? 8 : 3),
     .scratch_bytes = scratch_bytes,
     .fit_bytes = fit_bytes,
     .row_power = row_power,

@@ -16,8 +16,8 @@ enum { MOST_TRIES = 4 };
  * many sources past the last that counted, while each takes a good share of some residual. */
 enum { LOOK_AHEAD = 3 };
 #define PROMISING_SHARE 0.25F
-/* A residual 24 dB down is nearly always noise, of which a small array's next source takes a quarter
- * by chance. There a source has to stand out by itself. */
+/* A residual 24 dB down is nearly always noise, of which a small array's next source takes a
+ * quarter by chance. There a source has to stand out by itself. */
 #define SPENT_RESIDUAL 0.004F
 #define PROMISING_SHARE_OF_SPENT 0.65F
 /* A step that chance gives in only this share of the frames always leads on. */

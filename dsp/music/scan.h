@@ -45,8 +45,12 @@ TEAM void add_powers(const steering_lanes *steering, const float *vectors, int c
         complex_lanes a = TEAM_THREADS == 1 ? steering->kept[i] : weighted_entry(steering, i);
         for (int k = 0; k < count; k++) {
             const float *entry = vectors + 2 * k * pitch + i;
-            sums[k] = lanes_add_dot(
-                sums[k], complex_lanes_of(lanes_of(entry[0]), lanes_of(entry[pitch])), a);
+            complex_lanes weight = complex_lanes_of(lanes_of(entry[0]), lanes_of(entry[pitch]));
+            /* With few sums, a CPU would wait for each one's chain of multiplications. */
+            sums[k] = TEAM_THREADS == 1 && count <= 2
+                          ? lanes_add_scaled(sums[k], lanes_of(1),
+                                             lanes_add_dot(complex_lanes_zero(), weight, a))
+                          : lanes_add_dot(sums[k], weight, a);
         }
     }
     for (int k = 0; k < count; k++) {
