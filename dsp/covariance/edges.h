@@ -11,18 +11,43 @@
 /* The power is that of short stretches, so that a click stands out, on a few of the elements. */
 enum { STRETCHES_PER_WINDOW = 16, ELEMENTS_HEARD = 4, MIN_STRETCH = 32 };
 
+/* The frame's usual change from sample to sample is taken from so many stretches within it. */
+enum { USUAL_STRETCHES = 16 };
+
+/* The power of a stretch, or that of the `change` from each sample to the next. */
+TEAM float stretch_power(const band_layout *band, int elements, int first, int length,
+                         bool change) {
+    int heard = min_int(elements, ELEMENTS_HEARD);
+    float power = 0;
+    FOR_EACH (i, heard * (length - change)) {
+        const complex32 *sample = band->samples +
+                                  (size_t)(i % heard * elements / heard) * band->row_length +
+                                  first + i / heard;
+        power += change ? square(sample[1].re - sample->re) : complex_power(*sample);
+    }
+    return team_sum(power) / (float)heard;
+}
+
+/* Real samples are often mostly rumble, whose swells are no event. A click also changes fast. */
+TEAM bool changes_fast(const band_layout *band, int elements, int first, int length) {
+    float usual = 0;
+    FOR_ROLLED (k, USUAL_STRETCHES) {
+        usual +=
+            stretch_power(band, elements, (band->length - length) / (USUAL_STRETCHES + 1) * (k + 1),
+                          length, true);
+    }
+    return stretch_power(band, elements, first, length, true) >
+           LOUD_EDGE_POWER * usual / USUAL_STRETCHES;
+}
+
 TEAM bool is_loud_between(const band_layout *band, int elements, int from, int to) {
     int stretch = max_int(band->fft_size / STRETCHES_PER_WINDOW, MIN_STRETCH);
-    int heard = min_int(elements, ELEMENTS_HEARD);
     bool loud = false;
-    for (int first = from; first < to; first += stretch) {
-        float power = 0;
-        FOR_EACH (i, heard * min_int(stretch, to - first)) {
-            power += complex_power(
-                band->samples[(size_t)(i % heard * elements / heard) * band->row_length + first +
-                              i / heard]);
-        }
-        loud |= team_sum(power) > LOUD_EDGE_POWER * band->power * (float)(heard * stretch);
+    for (int first = from; first < to && !loud; first += stretch) {
+        int length = min_int(stretch, to - first);
+        loud = stretch_power(band, elements, first, length, false) >
+                   LOUD_EDGE_POWER * band->power * (float)stretch &&
+               (!band->is_real || changes_fast(band, elements, first, length));
     }
     return loud;
 }

@@ -7,8 +7,8 @@
 enum { MOST_BAND_STEPS = 20, MOST_ANGLES = 2 * MAX_SOURCES };
 /* The bins share noise and the weights move with each step, so it pays to stop sooner. */
 #define SETTLED_BAND_GAIN 0.25
-/* Keeps the matrix positive, whose entries the bins have summed in float. */
-#define ROUNDING_DAMPING 1e-4
+/* The bins have summed the matrix in float. The first of these that keeps it positive is used. */
+static const double DAMPINGS[] = {1e-4, 1e-2, 1};
 /* Noise alone gives each of a bin's eigenvectors an information of 1. A source is credited with at
  * least this share of what it shows. */
 #define LEAST_SOURCE_INFORMATION 0.1
@@ -84,25 +84,40 @@ static bool sum_bins(band_state *self, band_sums *sums) {
     return answers != NULL;
 }
 
-/* Leaves the inverse in `normal`, and returns the gain. Both are 0 where it is singular. */
+/* Leaves the inverse in `normal`. Both it and the steps are 0 where the matrix is singular. */
+static void invert_sums(band_sums *sums, double *steps) {
+    int angles = sums->angles;
+    size_t bytes = sizeof *sums->normal * angles * angles;
+    double inverse[MOST_ANGLES * MOST_ANGLES];
+    for (size_t tried = 0; tried < sizeof DAMPINGS / sizeof *DAMPINGS; tried++) {
+        memcpy(inverse, sums->normal, bytes);
+        for (int i = 0; i < angles; i++) {
+            inverse[i * (angles + 1)] *= 1 + DAMPINGS[tried];
+            steps[i] = sums->gradient[i];
+        }
+        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', angles, 1, inverse, angles, steps, angles) ==
+                0 &&
+            LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', angles, inverse, angles) == 0) {
+            memcpy(sums->normal, inverse, bytes);
+            return;
+        }
+    }
+    memset(sums->normal, 0, bytes);
+    memset(steps, 0, sizeof *steps * angles);
+}
+
+/* Returns the steps' gain. */
 static double solve_sums(const band_state *self, band_sums *sums, double *steps) {
     int angles = sums->angles;
     source_model model = {.count = self->request.count};
     memcpy(model.directions, self->request.directions, sizeof model.directions);
     for (int i = 0; i < angles; i++) {
         float information = (float)sums->sources[i / free_angles(&self->model.scan)].information;
-        sums->normal[i * (angles + 1)] *= 1 + ROUNDING_DAMPING;
         sums->normal[i * (angles + 1)] +=
             1e-9 + extra_curvature(&self->model.scan, self->request.top_aperture, &model, i,
                                    information, (float)sums->gradient[i]);
-        steps[i] = sums->gradient[i];
     }
-    if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', angles, 1, sums->normal, angles, steps, angles) !=
-            0 ||
-        LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', angles, sums->normal, angles) != 0) {
-        memset(sums->normal, 0, sizeof *sums->normal * angles * angles);
-        memset(steps, 0, sizeof *steps * angles);
-    }
+    invert_sums(sums, steps);
     double gain = 0;
     for (int i = 0; i < angles; i++) {
         gain += steps[i] * sums->gradient[i];

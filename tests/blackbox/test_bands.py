@@ -35,6 +35,13 @@ def test_a_click_is_heard_wherever_long_windows_fall(first):
     assert_right(replace(click_at(first), settings={"wideband": {"fft_size": 1024}}), 2)
 
 
+def test_rumble_below_the_band_does_not_leak_in_at_a_frames_ends():
+    emitters = [Emitter(35, 10), Emitter(-50, 45, (0, 3))]
+    settings = {"wideband": {"band_hz": [500, 2900]}}
+    for trial in run_band(replace(SONAR, emitters=lambda _: emitters, settings=settings), 12):
+        assert finds({"sources": trial.sources}, 35), trial.sources
+
+
 def test_the_beamformer_of_the_report_finds_plain_sources():
     emitters = [Emitter(-35, 0), Emitter(20, 0)]
     found = beamform(SONAR, SONAR.draw(np.random.default_rng(0), emitters), 2)
