@@ -94,9 +94,10 @@ TEAM open_vectors gather_open_vectors(fit_state *self) {
  * axis, along its others, and across the area between them. */
 TEAM float beams_in_sky(const fit_state *self) {
     const scan_region *scan = &self->model->scan;
-    float others = scan->metric[0].x + scan->metric[1].y + scan->metric[2].z - 1;
+    float axes = scan->metric[0].x + scan->metric[1].y + scan->metric[2].z;
     float along = 2 * sqrtf(12) * self->array.aperture;
-    return (1 + along) * (1 + along * others);
+    /* The scan may not see the longest. */
+    return (1 + along * sqrtf(at_most(axes, 1))) * (1 + along * at_least(axes - 1, 0));
 }
 
 /* Sources' eigenvalues end in a gap. Returns how many lie before the first gap after the `k`th, or
@@ -148,12 +149,16 @@ TEAM void scan_span(const fit_state *self, const bin_request *request, int count
 }
 
 /* Whether the span's nulls are points, as sources make them, and not stretches of the sky. */
-TEAM bool nulls_are_points(const fit_state *self, const float *values, int cells, float exponent) {
+TEAM bool nulls_are_points(const fit_state *self, const bin_request *request, const float *values,
+                           float exponent) {
+    float best = best_fit_of(self, request);
+    float least_deep = -exponent * logf((DEEP_SPAN_NULL + best) / (1 + best));
+    float least_shallow = -exponent * logf((SHALLOW_SPAN_NULL + best) / (1 + best));
     float deep = 0;
     float shallow = 0;
-    FOR_EACH (cell, cells) {
-        deep += (float)(values[cell] > -exponent * logf(DEEP_SPAN_NULL));
-        shallow += (float)(values[cell] > -exponent * logf(SHALLOW_SPAN_NULL));
+    FOR_EACH (cell, grid_cells(&request->grid)) {
+        deep += (float)(values[cell] > least_deep);
+        shallow += (float)(values[cell] > least_shallow);
     }
     float widest = scans_both(&self->model->scan) ? square(WIDEST_DEEP_SHARE) : WIDEST_DEEP_SHARE;
     return team_sum(deep) < widest * team_sum(shallow);
@@ -239,7 +244,7 @@ CREW void bin_answer_scan(fit_state *self, const bin_request *request, float *va
     }
     highest = team_max(highest);
     bool fits = highest > -exponent * logf(is_crowded ? LOOSEST_CROWD_FIT : LOOSEST_BIN_FIT);
-    bool stands = is_crowded ? nulls_are_points(self, values, cells, exponent) : before_gap > 0;
+    bool stands = is_crowded ? nulls_are_points(self, request, values, exponent) : before_gap > 0;
     bool is_ambient = !stands && (signal->whitened || first + 1 < signal->detected);
     if (crew_leads()) {
         values[noise_flag_at(request, HOLDS_AMBIENT)] = is_ambient;

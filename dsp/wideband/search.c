@@ -15,24 +15,36 @@ typedef struct {
     double noise;
 } band_findings;
 
-/* Where a band's next source goes: a free place, or else that of the weakest in a full band or a
- * full result. */
-static int next_place(const band_findings *kept, int band, int most_in_band) {
-    int in_band = 0;
+static int count_in_band(const band_findings *kept, int band) {
+    int count = 0;
     for (int i = 0; i < kept->count; i++) {
-        in_band += kept->sources[i].reported.band == band;
+        count += kept->sources[i].reported.band == band;
     }
-    if (in_band < most_in_band && kept->count < MAX_SOURCES) {
+    return count;
+}
+
+/* Where a band's next source goes: a free place, that of a weaker source, or -1. In a full result,
+ * each band keeps as many as the user wants at least. */
+static int next_place(const band_findings *kept, const array_settings *settings, int band,
+                      double power) {
+    int least = max_int((int)settings->sources, (int)settings->min_sources);
+    int in_band = count_in_band(kept, band);
+    bool has_room = in_band < (int)settings->max_sources;
+    if (has_room && kept->count < MAX_SOURCES) {
         return kept->count;
     }
-    int weakest = -1;
+    int place = -1;
+    double weakest = in_band < least ? INFINITY : power;
     for (int i = 0; i < kept->count; i++) {
-        bool may_go = in_band < most_in_band || kept->sources[i].reported.band == band;
-        if (may_go && (weakest < 0 || kept->sources[i].power < kept->sources[weakest].power)) {
-            weakest = i;
+        int other = kept->sources[i].reported.band;
+        bool may_go =
+            other == band ? in_band >= least : has_room && count_in_band(kept, other) > least;
+        if (may_go && kept->sources[i].power < weakest) {
+            weakest = kept->sources[i].power;
+            place = i;
         }
     }
-    return weakest;
+    return place;
 }
 
 static bool keep_source(band_state *self, const band_source *source, band_findings *kept) {
@@ -40,9 +52,8 @@ static bool keep_source(band_state *self, const band_source *source, band_findin
     const array_settings *settings = band->plan->settings;
     int number =
         settings->band_hz.is_list || settings->offset_hz.is_list ? self->frames->band : NO_BAND;
-    int place = next_place(kept, number, (int)settings->max_sources);
-    if (!(source->power > 0) ||
-        (place < kept->count && source->power < kept->sources[place].power)) {
+    int place = next_place(kept, settings, number, source->power);
+    if (!(source->power > 0) || place < 0) {
         return true;
     }
     vec3 directions[MAX_ALIASES + 1];

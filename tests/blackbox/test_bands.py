@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from bands import BANDS, CARRIER_HZ, RADIO, SEA, SONAR, click_at, transmitter
 from broadband import Emitter, beamform, run_band
+from cases import LEVEL, panel
 from clients import output_of
 from rig import write_config
 from scenes import finds, frame
@@ -75,6 +76,23 @@ def test_the_counts_hold_for_each_band_of_a_list():
     assert sorted(source["band"] for source in sources) == list(range(len(OFFSETS_HZ)))
     sources = sources_of(RADIO, *CHANNELS, wideband=wideband, max_sources=1)
     assert [source["band"] for source in sources] == [0, 2]
+
+
+def test_a_full_result_keeps_the_least_count_of_each_band():
+    offsets_hz = [[-400e3 + 80e3 * k, -340e3 + 80e3 * k] for k in range(9)]
+    busy = [
+        Emitter(90 * k - 150, 10, (CARRIER_HZ + low + 15e3 * k, CARRIER_HZ + low + 15e3 * k + 3e3))
+        for low, _ in offsets_hz[:8]
+        for k in range(4)
+    ]
+    wideband = {"offset_hz": offsets_hz, "fft_size": 1024}
+    sources = sources_of(RADIO, *busy, wideband=wideband, min_sources=1)
+    assert len(sources) == 32 and {source["band"] for source in sources} == set(range(9))
+
+
+def test_a_tall_panel_that_scans_azimuth_alone_finds_a_crowd():
+    scene = replace(SONAR, positions_m=panel(6, 8, 0.25), settings=LEVEL)
+    assert_right(replace(scene, emitters=lambda _: [Emitter(35 * k, 10) for k in (-1, 0, 1)]), 2)
 
 
 def test_a_list_of_one_band_names_it_too():
