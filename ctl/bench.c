@@ -1,4 +1,5 @@
 #include "core/clock.h"
+#include "core/sort.h"
 #include "ctl/workload.h"
 #include "engine/from_config.h"
 
@@ -113,10 +114,6 @@ static bool time_host(engine *solver, const workload *load, double seconds, doub
     return ran;
 }
 
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 static bool time_singles(engine *solver, const workload *load, double seconds, double *us,
                          doa_error *error) {
     trial self = {.load = load, .least_frames = MIN_DELAYS};
@@ -126,7 +123,7 @@ static bool time_singles(engine *solver, const workload *load, double seconds, d
     sem_init(&self.turn, 0, 1);
     bool ran = run_trial(solver, &self, (engine_port){.take = take_single, .deliver = time_single},
                          seconds, error);
-    qsort(self.delays_us, self.delivered, sizeof *self.delays_us, compare_floats);
+    sort_floats(self.delays_us, self.delivered);
     *us = self.delays_us[self.delivered / 2];
     sem_destroy(&self.turn);
     free(self.delays_us);

@@ -182,7 +182,8 @@ static bool write_coupling(calibration_fit *fit, measured_calibration *out, doa_
             if (!(cabs(entry) <= 1)) {
                 return REFUSE(error,
                               "element %zu hears more of what is expected at element %zu than of "
-                              "its own. Check the sense of the turn, `clockwise` and `channels`",
+                              "its own. Check the start and the sense of the turn, `clockwise` and "
+                              "`channels`",
                               i, k);
             }
         }

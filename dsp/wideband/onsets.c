@@ -1,5 +1,7 @@
 #include "dsp/wideband/onsets.h"
 
+#include "core/sort.h"
+
 /* A bin's floor is the lower quartile of its power, and a steady signal's mean is at most 3.5 times
  * that. A frame has onsets if a share of its bins is far above this, and then so has any bin above.
  */
@@ -14,10 +16,6 @@ enum { LONGEST_DRY_TAIL = 2 };
 #define TAIL_SHARE 0.25F
 /* A room rings in the other bins too, so nothing is believed there 30 dB under its talkers. */
 #define REVERBERATION_SHARE 1e-3
-
-static int compare_floats(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
 
 /* Writes the power of each of a bin's windows. Returns the floor if the bin comes and goes, or 0.
  */
@@ -40,7 +38,7 @@ static float measure_bin(const onset_list *self, int bin, float over_floor) {
     if (below <= windows / 4) {
         return 0;
     }
-    qsort(self->sorted, windows, sizeof *self->sorted, compare_floats);
+    sort_floats(self->sorted, windows);
     return at_least(self->sorted[windows / 4], 1e-6F * most_floor);
 }
 
