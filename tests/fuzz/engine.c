@@ -44,8 +44,9 @@ static size_t take(void *context, doa_answer *batch, engine_room room) {
     return count;
 }
 
-static void check_result(const doa_result *result) {
-    assert(result->source_count < 4);
+/* The config lists its arrays by id. */
+static void check_result(const doa_result *result, uint32_t array_id) {
+    assert((int)result->source_count <= result_sources(&config->arrays[array_id].settings));
     for (uint32_t i = 0; i < result->source_count; i++) {
         doa_direction direction = result->sources[i].direction;
         assert(fabs(direction.azimuth_deg) <= 180);
@@ -59,7 +60,7 @@ static void deliver(void *context, const doa_answer *batch, size_t count) {
     ((run *)context)->unanswered -= count;
     for (size_t i = 0; i < count; i++) {
         if (batch[i].error.code == ERROR_NONE)
-            check_result(&batch[i].result);
+            check_result(&batch[i].result, batch[i].frame.array_id);
         cJSON *json = cJSON_ParseWithLength(text, answer_write_json(&batch[i], text));
         assert(json);
         cJSON_Delete(json);
